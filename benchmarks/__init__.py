@@ -1,0 +1,1 @@
+"""Measurements of Recallery: recall, latency and comparisons with other memory systems."""
