@@ -1,6 +1,7 @@
 """Builds an int8 ONNX graph from the safetensors of a BERT model, for repositories that publish no ONNX file.
 
-The graph is written with ONNX Runtime's fused operators, which makes it faster than a traced export.
+Fused operators are used where they measure faster. ONNX Runtime's QAttention and SkipLayerNormalization do not: on
+batches they make the model half as slow again.
 """
 
 import tempfile
@@ -62,13 +63,13 @@ class _Bert:
         self._config = config
         self._epsilon = float(config.get("layer_norm_eps", 1e-12))
         self._prefix = "" if _WORDS in set(tensors.keys()) else "bert."
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
-        self._model = helper.make_model(onnx.GraphProto(name="bert"), opset_imports=opsets, ir_version=8)
+        opsets = [helper.make_opsetid("", 23), helper.make_opsetid(_FUSED, 1)]
+        self._model = helper.make_model(onnx.GraphProto(name="bert"), opset_imports=opsets, ir_version=11)
         self._graph = self._model.graph
 
     def model(self) -> onnx.ModelProto:
         states = self._embeddings()
-        mask = self._node("Cast", "attention_mask", to=TensorProto.INT32)
+        mask = self._mask()
         for layer in range(self._config["num_hidden_layers"]):
             states = self._layer(f"encoder.layer.{layer}", states, mask)
         self._graph.node[-1].output[0] = _OUTPUT
@@ -98,33 +99,30 @@ class _Bert:
             table[rows], scales[rows, 0] = _quantise_rows(source[rows].astype(np.float32), _TABLE_RANGE)
         return self._constant(table), self._constant(scales)
 
+    def _mask(self) -> str:
+        """What attention adds to its scores so that padding gets no weight, shaped batch x 1 x tokens x tokens."""
+        penalty = self._node("Gather", self._constant(np.array([-1e4, 0], np.float32)), "attention_mask")
+        per_key = self._node("Unsqueeze", penalty, self._constant(np.array([1, 2], np.int64)))
+        length = self._node("Shape", "input_ids", start=1)
+        return self._node("Expand", per_key, self._node("Concat", length, length, axis=0))
+
     def _layer(self, name: str, states: str, mask: str) -> str:
         heads = self._config["num_attention_heads"]
-        projections = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
-        matrix, scales, bias = self._linear_weights(*projections)
-        quantised, scale, zero = (f"{name}.{part}" for part in ("quantised", "scale", "zero"))
-        self._graph.node.append(helper.make_node("DynamicQuantizeLinear", [states], [quantised, scale, zero]))
-        attended = self._node(
-            "QAttention", quantised, matrix, bias, scale, scales, mask, zero, domain=_FUSED, num_heads=heads
-        )
+        projections = [self._linear(f"{name}.attention.self.{part}", states) for part in ("query", "key", "value")]
+        attended = self._node("Attention", *projections, mask, q_num_heads=heads, kv_num_heads=heads)
         attended = self._linear(f"{name}.attention.output.dense", attended)
         states = self._add_and_normalise(f"{name}.attention.output", attended, states)
         wide = self._node("Gelu", self._linear(f"{name}.intermediate.dense", states), domain=_FUSED)
         return self._add_and_normalise(f"{name}.output", self._linear(f"{name}.output.dense", wide), states)
 
     def _linear(self, name: str, states: str) -> str:
-        matrix, scales, bias = self._linear_weights(name)
-        return self._node("DynamicQuantizeMatMul", states, matrix, scales, "", bias, domain=_FUSED)
-
-    def _linear_weights(self, *names: str) -> tuple[str, str, str]:
-        """The int8 matrix, its scale per output and the bias of several linear layers set side by side."""
-        matrix, scales = _quantise_rows(np.concatenate([self._read(f"{name}.weight") for name in names]), _MATRIX_RANGE)
-        bias = np.concatenate([self._read(f"{name}.bias") for name in names])
-        return self._constant(matrix.T), self._constant(scales), self._constant(bias)
+        rows, scales = _quantise_rows(self._read(f"{name}.weight"), _MATRIX_RANGE)
+        inputs = (states, self._constant(rows.T), self._constant(scales), "", self._weight(f"{name}.bias"))
+        return self._node("DynamicQuantizeMatMul", *inputs, domain=_FUSED)
 
     def _add_and_normalise(self, name: str, states: str, skipped: str) -> str:
         gain, shift = self._weight(f"{name}.LayerNorm.weight"), self._weight(f"{name}.LayerNorm.bias")
-        return self._node("SkipLayerNormalization", states, skipped, gain, shift, domain=_FUSED, epsilon=self._epsilon)
+        return self._node("LayerNormalization", self._node("Add", states, skipped), gain, shift, epsilon=self._epsilon)
 
     def _read(self, name: str) -> Floats:
         return np.asarray(self._tensors.get_tensor(self._prefix + name), np.float32)
