@@ -1,0 +1,75 @@
+"""Benchmark cases as ranking corpora, with no database in between."""
+
+import hashlib
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from benchmarks.datasets import Case, Question
+from recallery.language.dates import event_date
+from recallery.language.terms import analyse
+from recallery.models.embedder import Embedder
+from recallery.ranking import Corpus, Document, Query, embedding_text
+
+_NOW = int(datetime(2026, 6, 1, tzinfo=UTC).timestamp())
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    case: Case
+    corpus: Corpus
+    ids: list[frozenset[str]]
+    """For each position, the evidence ids that a hit on it finds."""
+
+
+def query_of(question: Question) -> Query:
+    return Query.parse(question.text, int(question.date.timestamp()) if question.date else _NOW)
+
+
+def build(case: Case, embedder: Embedder | None, cache: Path | None) -> Stream:
+    """Index a case. `cache` is a file that keeps vectors between runs."""
+    documents, texts, ids = [], [], []
+    for conversation in case.conversations:
+        said_at = int(conversation.date.timestamp())
+        for order, message in enumerate(conversation.messages):
+            day = event_date(message.content, conversation.date.date())
+            analysis, ordinal = analyse(message.content), day.toordinal() if day else None
+            documents.append(
+                Document(order, analysis, message.speaker, message.role, conversation.id, said_at, ordinal, 0)
+            )
+            texts.append(embedding_text(message.content, message.speaker))
+            ids.append(frozenset([message.id]))
+    for fact in case.facts:
+        documents.append(Document(0, analyse(fact.text), None, None, None, _NOW, None, 0))
+        texts.append(fact.text)
+        ids.append(fact.restates)
+    corpus = Corpus(embedder)
+    positions = corpus.add(documents)
+    if embedder:
+        corpus.set_vectors(positions, _embed(embedder, texts, cache))
+    return Stream(case, corpus, ids)
+
+
+def half_as_facts(messages: Case, facts: Case) -> Case:
+    """A mixed stream: every second conversation is replaced by the facts drawn from it."""
+    kept = messages.conversations[::2]
+    said = {message.id for conversation in kept for message in conversation.messages}
+    stored = [fact for fact in facts.facts if not fact.restates & said]
+    findable = said.union(*(fact.restates for fact in stored))
+    questions = [replace(one, evidence=left) for one in messages.questions if (left := one.evidence & findable)]
+    return replace(messages, conversations=kept, facts=stored, questions=questions)
+
+
+def _embed(embedder: Embedder, texts: Sequence[str], cache: Path | None) -> list[bytes]:
+    keys = [hashlib.sha256(f"{embedder.name}\n{text}".encode()).digest() for text in texts]
+    with closing(sqlite3.connect(cache or ":memory:")) as database, database:
+        database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, blob BLOB)")
+        blobs = dict(row for key in keys for row in database.execute("SELECT * FROM vectors WHERE key = ?", [key]))
+        missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in blobs}
+        made = dict(zip(missing, embedder.embed(list(missing.values())), strict=True))
+        database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", made.items())
+    blobs |= made
+    return [blobs[key] for key in keys]

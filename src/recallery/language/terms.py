@@ -1,0 +1,173 @@
+"""Turns text into the terms and traits that ranking works on.
+
+A term is a 32-bit hash of a word's stem, so an index needs no dictionary. Its high bits hash the word's family (its
+first letters, less a common ending), which puts the forms of a word in an inflected language side by side when terms
+are sorted. The lowest bit marks a stop word.
+"""
+
+import re
+import unicodedata
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Sequence
+from enum import IntFlag
+from functools import cache, lru_cache
+from hashlib import blake2s
+from typing import NamedTuple
+
+import numpy as np
+import Stemmer
+from numpy.typing import NDArray
+
+from recallery.language import wordlists
+from recallery.language.dates import has_time_phrase
+from recallery.language.spelling import plain
+
+ANALYSER_VERSION = 1
+"""Raise this whenever `analyse` would give another result for some text, word lists included."""
+
+STOP = 1
+FORM_BITS = 0x3FF
+"""The bits in which the terms of one family differ."""
+
+# Scripts written without spaces, or with particles joined on: Thai, kana, Han and Hangul.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0981-\u0dff])"  # Indic vowel signs are no letters to `re`
+_WORD = re.compile(rf"[{_UNSPACED}]++|{_LETTER}++(?:'{_LETTER}++|\+\+|#(?!\w))?|[\u2600-\u27bf\U0001f300-\U0001faff]")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_NAME = re.compile(r"[a-z,] [\"“']?[A-ZÀ-ÞŁŚŻŹ][a-zß-ž]")
+_FAMILY_LETTERS = 5
+_LONGEST_WORD = 40
+
+
+class Trait(IntFlag):
+    """What kind of thing a text says."""
+
+    QUESTION = 1
+    ENDS_ASKING = 2
+    FIRST_PERSON = 4
+    SECOND_PERSON = 8
+    NEGATION = 16
+    NUMBER = 32
+    NAME = 64
+    TIME = 128
+
+
+class Word(NamedTuple):
+    text: str
+    term: int
+
+
+class _Lists(NamedTuple):
+    stop: frozenset[str]
+    traits: dict[str, int]
+    forms: dict[str, str]
+    endings: tuple[str, ...]
+
+
+def analyse(text: str) -> str:
+    """The text's traits and terms in order, as a compact string to store beside it."""
+    terms, traits = [], 0
+    for chunk in _normal(text).split():
+        of_chunk, found = _cached_chunk(chunk) if len(chunk) <= _LONGEST_WORD else _read_chunk(chunk)
+        terms.append(of_chunk)
+        traits |= found
+    asks = max(text.rfind("?"), text.rfind("？"))
+    if asks >= 0:
+        traits |= Trait.QUESTION.value
+        if asks > max(text.rfind("."), text.rfind("!")):
+            traits |= Trait.ENDS_ASKING.value
+    if _NAME.search(text):
+        traits |= Trait.NAME.value
+    if has_time_phrase(text):
+        traits |= Trait.TIME.value
+    return b2a_base64(traits.to_bytes(4, "little") + b"".join(terms), newline=False).decode()
+
+
+def unpack(analyses: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp], NDArray[np.uint32]]:
+    """Read stored analyses: all their terms end to end, how many each has, and each one's traits."""
+    raw = list(map(a2b_base64, analyses))
+    sizes = np.fromiter(map(len, raw), np.intp, len(raw)) // 4
+    values = np.frombuffer(b"".join(raw), "<u4")
+    heads = sizes.cumsum() - sizes
+    return np.delete(values, heads), sizes - 1, values[heads]
+
+
+def words(text: str) -> list[Word]:
+    """The text's words in lower case, each with the term that `analyse` gives it."""
+    return [
+        Word(word, _cached_term(word) if len(word) <= _LONGEST_WORD else term(word)) for word in _split(_normal(text))
+    ]
+
+
+def term(word: str) -> int:
+    """The term of one word in lower case."""
+    lists = _lists()
+    if word in lists.stop:
+        return _hash(word) | STOP
+    stem = family = plain(word).removesuffix("'s")
+    if stem.isalpha() and len(stem) <= _LONGEST_WORD and not _IS_UNSPACED.match(stem):
+        # A stemmer must not be shared between threads, and making one costs less than a lock.
+        language = "russian" if "а" <= stem[0] <= "я" else "english"
+        stem = Stemmer.Stemmer(language, 0).stemWord(lists.forms.get(stem, stem) if language == "english" else word)
+        stem = plain(stem)
+        root = next((stem[: -len(end)] for end in lists.endings if stem[3:].endswith(end)), stem)
+        family = root[:_FAMILY_LETTERS]
+    return (_hash(family) & ~FORM_BITS | _hash(stem) & FORM_BITS) & ~STOP
+
+
+@cache
+def stop_words(language: str) -> frozenset[str]:
+    """The stop words of one language."""
+    return frozenset(wordlists.load("terms")[language]["stop"].split())
+
+
+def _normal(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'").replace("\u0307", "")
+
+
+def _split(text: str) -> list[str]:
+    found: list[str] = _WORD.findall(text)
+    if text.isascii():
+        return found
+    return [part for word in found for part in (_grams(word) if _IS_UNSPACED.match(word) else (word,))]
+
+
+def _grams(run: str) -> list[str]:
+    """Single characters and pairs, in an order that makes a part of the run a part of the list."""
+    return [run[start : start + size] for start in range(len(run)) for size in (1, 2)][:-1]
+
+
+def _read_chunk(chunk: str) -> tuple[bytes, int]:
+    found, known, traits = words(chunk), _lists().traits, 0
+    for word in found:
+        traits |= Trait.NUMBER.value if word.text[0].isdigit() else known.get(word.text, 0)
+    return b"".join([word.term.to_bytes(4, "little") for word in found]), traits
+
+
+_cached_chunk = lru_cache(maxsize=1 << 15)(_read_chunk)
+_cached_term = lru_cache(maxsize=1 << 14)(term)
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(blake2s(text.encode(errors="replace"), digest_size=4).digest())
+
+
+@cache
+def _lists() -> _Lists:
+    languages = wordlists.load("terms")
+    named = {
+        "first_person": Trait.FIRST_PERSON,
+        "second_person": Trait.SECOND_PERSON,
+        "negations": Trait.NEGATION,
+        "numbers": Trait.NUMBER,
+    }
+    lists = languages.values()
+    endings = {ending for one in lists for ending in one["endings"].split()}
+    return _Lists(
+        stop=frozenset().union(*map(stop_words, languages)),
+        traits={word: trait.value for one in lists for name, trait in named.items() for word in one[name].split()},
+        forms={form: word for one in lists for word, forms in one.get("forms", {}).items() for form in forms.split()},
+        endings=tuple(sorted(endings, key=len, reverse=True)),
+    )

@@ -1,0 +1,51 @@
+"""A query, read once for everything that does not depend on the stream."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal, Self
+
+from recallery.language import questions
+from recallery.language.dates import query_period
+from recallery.language.terms import Word, words
+
+type Kind = Literal["simple", "medium", "complex", "temporal", "aggregation", "profile"]
+
+EPOCH_DAY = date(1970, 1, 1).toordinal()
+DAY_SECONDS = 86_400
+_MAX_CHARACTERS = 2000
+_MAX_TOPIC_WORDS = 48
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    words: list[Word]
+    topic: list[Word]
+    """The words to look for."""
+    cues: frozenset[str]
+    days: tuple[int, int] | None
+    """The first and last day asked about, as ordinals."""
+    english: bool | None
+
+    @classmethod
+    def parse(cls, text: str, now: int) -> Self:
+        """Read a query asked at `now`. Of a very long one, the start and the end count: that is where people ask."""
+        if len(text) > _MAX_CHARACTERS:
+            text = f"{text[: _MAX_CHARACTERS // 2]} {text[-_MAX_CHARACTERS // 2 :]}"
+        found = words(text)
+        topic = questions.topic_words(found)
+        del topic[_MAX_TOPIC_WORDS // 2 : -_MAX_TOPIC_WORDS // 2]
+        today = min(max(EPOCH_DAY + now // DAY_SECONDS, 1), date.max.toordinal())
+        period = query_period(text, date.fromordinal(today))
+        days = (period.first.toordinal(), period.last.toordinal()) if period else None
+        return cls(text, found, topic, questions.cues(found), days, questions.in_english(found))
+
+    @property
+    def kind(self) -> Kind:
+        if "several" in self.cues and "time" not in self.cues:
+            return "aggregation"
+        if self.days or "time" in self.cues:
+            return "temporal"
+        if "profile" in self.cues:
+            return "profile"
+        return "simple" if len(self.topic) <= 3 else "medium" if len(self.topic) <= 7 else "complex"

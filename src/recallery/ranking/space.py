@@ -1,0 +1,61 @@
+"""What ranking knows of one embedding model."""
+
+import threading
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from recallery.models.embedder import Embedder
+from recallery.models.files import ENGLISH, MULTILINGUAL
+from recallery.models.onnx_embedder import OnnxEmbedder
+from recallery.ranking.arrays import Floats, unit
+from recallery.ranking.lexicon import Lexicon
+
+type Family = Literal["english", "multilingual", "other"]
+
+_UNRELATED = (
+    "What time does the pharmacy close?",
+    "My brother plays the cello.",
+    "The build fails on the staging server.",
+    "We grow tomatoes on the balcony.",
+    "Which airline did I book?",
+    "She paid off her student loan last year.",
+    "Volcanoes form where plates meet.",
+    "I prefer short answers.",
+)
+
+
+class Space:
+    """The fixed facts about a model's vectors. It holds no reference to the embedder, which may be unloaded."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self.lexicon = Lexicon(embedder) if isinstance(embedder, OnnxEmbedder) and embedder.name == ENGLISH else None
+        self.family: Family = (
+            "english" if self.lexicon else "multilingual" if embedder.name == MULTILINGUAL else "other"
+        )
+        self.floor = _floor(embedder) if self.family == "other" else 0.0
+        """The cosine of unrelated texts, which is near 0 for some models and 0.75 for others."""
+
+
+_spaces: WeakKeyDictionary[Embedder, Space] = WeakKeyDictionary()
+_making = threading.Lock()
+
+
+def space_of(embedder: Embedder) -> Space:
+    """The embedder's space. The first call for a model on a machine can take seconds."""
+    if (space := _spaces.get(embedder)) is None:
+        with _making:
+            if (space := _spaces.get(embedder)) is None:
+                space = _spaces[embedder] = Space(embedder)
+    return space
+
+
+def embed_whole(embedder: Embedder, texts: list[str] | tuple[str, ...]) -> list[Floats]:
+    """Each text's vector at length one."""
+    return [unit(np.frombuffer(blob, np.int8, embedder.dimensions)) for blob in embedder.embed(texts)]
+
+
+def _floor(embedder: Embedder) -> float:
+    vectors = np.array(embed_whole(embedder, _UNRELATED))
+    return min(float(np.median((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)])), 0.95)

@@ -1,0 +1,180 @@
+"""A stream's vectors: exact cosines for chosen documents, and a quick scan of them all."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recallery.errors import InvalidValue
+from recallery.ranking.arrays import Floats, Growing, Indices, Mask, best_first, dots, inverse_norms, spans
+
+_EXACT_SCAN = 2048
+"""Up to this many documents are compared exactly. Past it, sign bits choose which."""
+_OVERSAMPLING = 6
+_LONG_TEXT_ROWS = 5
+_ROWS_AT_ONCE = 4096
+
+
+class Selection(NamedTuple):
+    """Where some documents' rows are."""
+
+    rows: Indices
+    starts: Indices
+    """Each document's first entry in `rows`, which is its whole text."""
+    scales: Floats
+
+
+class Vectors:
+    """The rows of every document's blob. Row 0 is zeros, and stands in for a document that has no vector."""
+
+    def __init__(self, dimensions: int) -> None:
+        self._dimensions = dimensions
+        self._rows = Growing(np.int8, dimensions)
+        self._scales = Growing(np.float32)
+        self._first = Growing(np.int32)
+        self._counts = Growing(np.int32)
+        self._append(np.zeros((1, dimensions), np.int8))
+        self._sum = np.zeros(dimensions)
+        self._signs: _Signs | None = None
+        self.count = 0
+        """How many documents have a vector."""
+
+    @property
+    def nbytes(self) -> int:
+        parts = (self._rows, self._scales, self._first, self._counts, self._sum, self._signs)
+        return sum(part.nbytes for part in parts if part is not None)
+
+    @property
+    def mean(self) -> Floats:
+        return (self._sum / max(self.count, 1)).astype(np.float32)
+
+    def has(self, positions: Indices | slice = slice(None)) -> Mask:
+        found: Mask = self._first.data[positions] > 0
+        return found
+
+    def grow(self, count: int) -> None:
+        self._first.extend(np.zeros(count, np.int32))
+        self._counts.extend(np.ones(count, np.int32))
+
+    def put(self, positions: Indices, blobs: Sequence[bytes]) -> None:
+        counts, rest = np.divmod(np.fromiter(map(len, blobs), np.intp, len(blobs)), self._dimensions)
+        if rest.any() or not counts.all():
+            raise InvalidValue(f"a stored vector does not have the model's {self._dimensions} dimensions")
+        self.drop(positions)
+        self._first.data[positions] = len(self._rows.data) + counts.cumsum() - counts
+        self._counts.data[positions] = counts
+        self._append(np.frombuffer(b"".join(blobs), np.int8).reshape(-1, self._dimensions))
+        self._tally(positions, 1)
+        if self._signs:
+            self._sign(self._signs, positions)
+
+    def drop(self, positions: Indices) -> None:
+        positions = positions[self.has(positions)]
+        self._tally(positions, -1)
+        self._first.data[positions] = 0
+        self._counts.data[positions] = 1
+
+    def whole(self, positions: Indices) -> Floats:
+        """The documents' vectors at length one."""
+        first = self._first.data[positions]
+        vectors: Floats = self._rows.data[first] * self._scales.data[first, None]
+        return vectors
+
+    def select(self, positions: Indices) -> Selection:
+        counts = self._counts.data[positions].astype(np.intp)
+        rows = spans(self._first.data[positions], counts)
+        return Selection(rows, counts.cumsum() - counts, self._scales.data[rows])
+
+    def products(self, queries: Floats, selection: Selection) -> Floats:
+        """The dot product of each query with each selected row at length one."""
+        steps = np.abs(queries).max(axis=1, keepdims=True) / 127 + 1e-12
+        small, stored = np.rint(queries / steps).astype(np.int8), self._rows.data
+        if 2 * len(selection.rows) > len(stored):
+            products = dots(small, stored).take(selection.rows, axis=1)
+        else:
+            products = dots(small, stored.take(selection.rows, axis=0))
+        products *= selection.scales
+        products *= steps
+        return products
+
+    def closest(self, vector: Floats, mask: Mask, limit: int, *, pieces: bool) -> tuple[Indices, Floats]:
+        """The documents nearest to a unit vector, by their whole text or by their best piece."""
+        mask = mask & self.has()
+        wanted = max(limit * _OVERSAMPLING, 256)
+        if np.count_nonzero(mask) <= max(_EXACT_SCAN, wanted):
+            positions = mask.nonzero()[0]
+        else:
+            positions = self._current_signs().closest(vector, mask, wanted)
+        if not len(positions):
+            return positions, np.zeros(0, np.float32)
+        selection = self.select(positions)
+        (products,) = self.products(vector[None], selection)
+        cosines = np.maximum.reduceat(products, selection.starts) if pieces else products[selection.starts]
+        best = best_first(cosines, limit)
+        return positions[best], cosines[best]
+
+    def _append(self, rows: NDArray[np.int8]) -> None:
+        self._rows.extend(rows)
+        self._scales.extend(inverse_norms(rows))
+
+    def _tally(self, positions: Indices, sign: int) -> None:
+        self.count += sign * len(positions)
+        for start in range(0, len(positions), _ROWS_AT_ONCE):
+            first = self._first.data[positions[start : start + _ROWS_AT_ONCE]]
+            self._sum += sign * (self._scales.data[first] @ self._rows.data[first].astype(np.float32))
+
+    def _current_signs(self) -> _Signs:
+        """Signs are taken around the mean, so they are made anew when the stream has doubled."""
+        if self._signs is None or self.count > 2 * self._signs.made_at:
+            self._signs = _Signs(self.mean, self.count)
+            self._sign(self._signs, self.has().nonzero()[0])
+        return self._signs
+
+    def _sign(self, signs: _Signs, positions: Indices) -> None:
+        """A short text is scanned by its whole vector alone. A long one's says too little of any one piece."""
+        counts = self._counts.data[positions].astype(np.intp)
+        counts[counts <= _LONG_TEXT_ROWS] = 1
+        rows, owners = spans(self._first.data[positions], counts), positions.repeat(counts)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = rows[start : start + _ROWS_AT_ONCE]
+            signs.add(self._rows.data[some] * self._scales.data[some, None], owners[start : start + _ROWS_AT_ONCE])
+
+
+class _Signs:
+    """One bit a dimension, stored 64 dimensions to a column so that a scan is a few passes over flat arrays."""
+
+    def __init__(self, centre: Floats, made_at: int) -> None:
+        self.made_at = made_at
+        self._centre = centre
+        self._columns = [Growing(np.uint64) for _ in range(0, len(centre), 64)]
+        self._owners = Growing(np.int32)
+
+    @property
+    def nbytes(self) -> int:
+        return self._owners.nbytes + sum(column.nbytes for column in self._columns)
+
+    def add(self, vectors: Floats, owners: Indices) -> None:
+        for column, bits in zip(self._columns, self._bits(vectors).T, strict=True):
+            column.extend(bits)
+        self._owners.extend(owners)
+
+    def closest(self, vector: Floats, mask: Mask, count: int) -> Indices:
+        """About `count` documents, and at least half as many if the mask has them."""
+        owners = self._owners.data
+        distances = np.zeros(len(owners), np.uint16)
+        for column, bits in zip(self._columns, self._bits(vector[None])[0], strict=True):
+            distances += np.bitwise_count(column.data ^ bits)
+        wanted = count * len(mask) // np.count_nonzero(mask)
+        while True:
+            wanted = min(wanted, len(owners) - 1)
+            near = owners[distances <= np.partition(distances, wanted)[wanted]]
+            found = np.unique(near[mask[near]]).astype(np.intp)
+            if 2 * len(found) >= count or wanted == len(owners) - 1:
+                return found
+            wanted *= 4
+
+    def _bits(self, vectors: Floats) -> NDArray[np.uint64]:
+        above = np.zeros((len(vectors), 64 * len(self._columns)), np.bool_)
+        np.greater(vectors, self._centre, out=above[:, : len(self._centre)])
+        return np.packbits(above, axis=1).view(np.uint64)
