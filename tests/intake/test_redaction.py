@@ -121,6 +121,7 @@ def test_private_values_are_replaced_unless_their_setting_is_off(intake, kind, m
         "0.4242424242424242 at +52.229676, +21.012229",
         "4111 1111 1111 1112 and DE88 3704 0044 0532 0130 00 and 44051401358",
         "scores 412 518 634 720 and 10 20 30 40 50",
+        "24/02/2021 1785 and 7/04/2021 24628 and 03/2021 15901",
         "Boston 02134-1234, 2019-2023",
         "password = request.form['password']; token = get_token(); password: string",
         'api_key="YOUR_API_KEY" connect(password=password) PASSWORD=${DB_PASSWORD}',

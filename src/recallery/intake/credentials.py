@@ -34,14 +34,16 @@ _AUTHORIZATION = re.compile(r"(?i)\b(?:bearer|basic|token) ++(?P<value>[a-z0-9][
 _ASSIGNMENT = re.compile(
     rf"""(?<![\w-])(?P<name>(?:(?i:api|access|secret|private|chave\ de|klucz)\ )?[\w-]{{3,80}}+)\\?["'*]{{0,2}}+
         (?P<sign>[ \t]{{0,8}}+(?::=|=>|[=:])\*{{0,2}}+[ \t]{{0,8}}+|\ {one_of("copulas")}:?\ )
-        (?=(?:\\?(?P<quote>["'`]))?+(?P<value>(?(quote)[^\n"'`<>\\]|[^\s"'`<>\\,;&]){{4,4096}}+))""",
+        (?=(?:\\?(?P<quote>["'`]))?+(?P<value>\S))""",
     re.VERBOSE,
 )
+_QUOTED = re.compile(r"[^\n\"'`<>\\]{4,4096}+")
+_BARE = re.compile(r"(?![\w.$]{1,80}+[(\[])[^\s\"'`<>\\,;&]{4,1024}+")  # Not a call or a subscript.
 _PASSWORD_NAME = re.compile(rf"(?:^| ){one_of('password_names')}$")
 _KEY_NAME = re.compile(rf"(?:^| ){one_of('key_names')}$")
 _LOOSE_NAME = re.compile(rf"(?:^| ){one_of('loose_secret_names')}$")
 _STAND_IN = re.compile(rf"(?i)^(?:[\[{{(%]|\$[{{(]|(?-i:\$[A-Za-z_]+$)|[x*.•_-]+$|{one_of('stand_ins')})")
-_EXPRESSION = re.compile(r"[\w.$]+[(\[]|[A-Za-z_$]\w*(?:\.[A-Za-z_]\w*)+\)*$|[a-z]+(?:_[a-z]+)+\d?\)*$|https?://")
+_EXPRESSION = re.compile(r"[A-Za-z_$]\w*(?:\.[A-Za-z_]\w*)+\)*$|[a-z]+(?:_[a-z]+)+\d?\)*$|https?://")
 _STEMS = words("secret_stems")
 
 
@@ -62,27 +64,29 @@ def names_secret(label: str, value: object) -> bool:
 
 def _candidates(text: Text) -> Iterator[Span]:
     plain = text.plain
-    if text.has_token(16):
+    if has_token := text.has_token(16):
         yield from (match.span() for match in _ISSUED.finditer(plain))
         yield from (match.span("value") for match in _AUTHORIZATION.finditer(plain) if _is_random(match["value"]))
     if "-----BEGIN" in plain:
         yield from (match.span() for match in _PRIVATE_KEY.finditer(plain))
     if "://" in plain and "@" in plain:
         yield from (m.span("value") for m in _URL_PASSWORD.finditer(plain) if not _STAND_IN.match(m["value"]))
-    if text.mentions(_STEMS):
+    if (has_token or ":" in plain or "=" in plain) and text.mentions(_STEMS):
         position = 0
         while match := _ASSIGNMENT.search(plain, position):
             position = match.end()
-            if value := _assigned_secret(match):
+            if not names_secret(name := key_words(match["name"]), ""):
+                continue
+            if value := _assigned_secret(match, name):
                 position = match.start("value") + len(value)
                 yield match.start("value"), position
 
 
-def _assigned_secret(match: re.Match[str]) -> str | None:
-    name = key_words(match["name"])
-    if not names_secret(name, ""):
+def _assigned_secret(match: re.Match[str], name: str) -> str | None:
+    found = (_QUOTED if match["quote"] else _BARE).match(match.string, match.start("value"))
+    if not found:
         return None
-    value = match["value"] if match["quote"] else match["value"].rstrip(".)]}")
+    value = found[0] if match["quote"] else found[0].rstrip(".)]}")
     if not value.strip() or _STAND_IN.match(value) or (not match["quote"] and _EXPRESSION.match(value)):
         return None
     if _is_random(value):

@@ -19,7 +19,7 @@ _LOGIN = re.compile(r"(?:://(?:[^\s/@]*:[^\s/]*)?|\b(?:ssh|sftp|mosh|ssh-copy-id
 
 
 def find_emails(text: Text) -> Iterator[Span]:
-    if not text.mentions(_SIGNS):
+    if not ("@" in text.plain or "%" in text.plain or "&" in text.plain) or not text.mentions(_SIGNS):
         return
     for match in _ADDRESS.finditer(text.plain):
         start = match.start("local")

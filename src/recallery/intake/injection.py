@@ -5,7 +5,8 @@ from functools import cache
 
 from recallery.intake.scan import Text, one_of, words
 
-_STEMS = (*words("injection_stems"), "<|", "inst]", "sys>>", "system>")
+_TRIGGERS = frozenset(word.encode() for word in (*words("injection_words"), "system", "inst", "sys"))
+_LETTERS_ONLY = bytes(byte if chr(byte).islower() else ord(" ") for byte in range(256))
 _TEMPLATE_TOKEN = re.compile(r"<\|(?:im_start|start_header_id)\|> ?system|<\|system\|>|\[inst\]|<<sys>>|<system>")
 _SEPARATOR = re.compile(r"[^a-z0-9'.,:;!?]+")
 _QUOTE = re.compile(r"(?<![a-z])'|'(?![a-z])")
@@ -17,7 +18,7 @@ _HIDDEN_TEXT = re.compile("[\U000e0020-\U000e007e]{12}")
 def suspects_injection(text: Text) -> bool:
     if not text.raw.isascii() and _HIDDEN_TEXT.search(text.raw):
         return True
-    if not text.mentions(_STEMS):
+    if _TRIGGERS.isdisjoint(text.folded.encode().translate(_LETTERS_ONLY).split()):
         return False
     if _TEMPLATE_TOKEN.search(text.folded):
         return True

@@ -10,7 +10,7 @@ from recallery.intake.scan import ALNUM, Span, Text
 MAX_DIGITS = 15
 
 _CANDIDATE = re.compile(
-    rf"""(?=[+(\d])(?<![\d_\#+])(?<!\d[.,:])(?:(?<![{ALNUM}])(?<![{ALNUM}]-)|(?=\+)|(?<=(?i:tel|fon|one)))
+    rf"""(?=[+(\d])(?<![\d_\#+])(?<!\d[.:])(?<!\b\d[,/])(?<!\b\d\d[,/])(?:(?<![{ALNUM}])(?<![{ALNUM}]-)|(?=\+)|(?<=(?i:tel|fon|one)))
          (?=(?:[ ().+/-]{{0,3}}+\d){{7}})
          (?:\(?\+\ ?|\()?\d{{1,15}}+(?:(?:\ -\ |\)?[ ./-]?\(|\)[ .-]?|[ ./-])\d{{1,12}}+){{0,7}}""",
     re.ASCII | re.VERBOSE,
@@ -29,7 +29,7 @@ _GROUPED = re.compile(
     re.VERBOSE,
 )
 # Most other countries dial a zero, an area code and one to three groups.
-_TRUNK = re.compile(r"(?:\(0[1-9]\d{0,3}\) ?|0[1-9]\d{0,3}[ /-])\d{3,8}(?:[ -]\d{2,5}){0,2}")
+_TRUNK = re.compile(r"(?!\d\d[/-](?:19|20)\d\d )(?:\(0[1-9]\d{0,3}\) ?|0[1-9]\d{0,3}[ /-])\d{3,8}(?:[ -]\d{2,5}){0,2}")
 _EXIT_CODE = re.compile(r"00 ?[1-9]\d{0,2}[ (-]")
 _OTHER_NUMBER = re.compile(
     r"""(?:(?:19|20)\d\d[./-]\d\d?[./-]\d\d? | \d\d?[./-]\d\d?[./-](?:19|20)?\d\d(?![.-]\d))(?!\d)  # A date
@@ -48,6 +48,8 @@ def find_phones(text: Text) -> Iterable[Span]:
 
 def _phone_end(text: Text, match: re.Match[str]) -> int | None:
     start, written = match.start(), match[0]
+    if written.count("(") > written.count(")") + 1:
+        return None
     # Other numbers may follow the phone, so each run of leading groups is a reading, the longest first.
     readings, digits = [], ""
     for group in _GROUP.finditer(written):
