@@ -106,8 +106,9 @@ def _slug(name: str) -> str:
 
 def _snapshot(name: str, report: Progress, *, download: bool) -> Path:
     """The folder of one revision in the hub's cache. The first revision used stays in use, as vectors depend on it."""
+    gone = Unavailable(f"the model {name} is no longer configured, and is not on this machine")
     if not _HUB_NAME.fullmatch(name):
-        raise Unavailable(f"the model {name} is neither a folder nor a hub name such as {ENGLISH}")
+        raise Unavailable(f"the model {name} is neither a folder nor a hub name like {ENGLISH}") if download else gone
     repository = Path(constants.HF_HUB_CACHE) / _slug(name)
     pin = _cache() / _slug(name) / "revision"
     pinned = _revision(pin)
@@ -116,7 +117,7 @@ def _snapshot(name: str, report: Progress, *, download: bool) -> Path:
     described = pinned or name == ENGLISH or (snapshot / _POOLING).is_file()
     if not (described and (snapshot / _TOKENIZER).is_file() and _weights_in(snapshot)):
         if not download:
-            raise Unavailable(f"the model {name} is no longer on this machine")
+            raise gone
         from recallery.models.download import download_model  # Importing the hub's client takes half a second.
 
         snapshot = download_model(name, pinned, functools.partial(_needed, name), report)
