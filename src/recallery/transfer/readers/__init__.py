@@ -1,0 +1,1 @@
+"""One module per import format, each with `read`, over the shared `files`, `documents` and `fields`."""
