@@ -38,6 +38,15 @@ def test_a_slow_model_loads_once_while_callers_carry_on(mock):
     assert len(mock.requests) == 1
 
 
+def test_a_model_is_not_handed_out_before_it_is_prepared(make_model):
+    seen = []
+    local = Models(
+        EmbeddingSettings(model=str(make_model())), lambda embedder: seen.append(local.get(embedder.name, wait=False))
+    )
+    assert local.get(local.default, wait=True).dimensions == 16
+    assert seen == [None]
+
+
 def test_a_failed_load_is_retried_after_a_pause(mock, monkeypatch):
     mock.script(Reply(status=503))
     remote = models(model="m", base_url=mock.base_url)

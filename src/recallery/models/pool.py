@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from recallery.errors import InvalidValue, Unavailable
@@ -35,8 +36,10 @@ class _Attempt:
 class Models:
     """The embedding models that one configuration can use. Safe to call from several threads."""
 
-    def __init__(self, settings: EmbeddingSettings) -> None:
+    def __init__(self, settings: EmbeddingSettings, prepare: Callable[[Embedder], object] = lambda _: None) -> None:
+        """`prepare` is slow work to do on each newly loaded model, in the background, before it counts as ready."""
         self._settings = settings
+        self._prepare = prepare
         self.auto = settings.model == "auto"
         """Whether a stream may move from the English model to the multilingual one."""
         self.default = _default_name(settings)
@@ -88,7 +91,8 @@ class Models:
             attempt.error = str(error) if known else f"cannot load the model {name}: {error!r}"
             attempt.state = f"failed: {attempt.error}"
             attempt.retry_at = time.monotonic() + attempt.back_off
-            log.warning("%s", attempt.error, exc_info=not known)
+            if threading.main_thread().is_alive():  # Else the load only failed because the process is ending.
+                log.warning("%s", attempt.error, exc_info=not known)
         finally:
             attempt.done.set()
 
@@ -96,13 +100,17 @@ class Models:
         if self._settings.base_url and name == self.default:
             from recallery.models.remote import RemoteEmbedder
 
-            return RemoteEmbedder(self._settings)
+            return self._prepared(RemoteEmbedder(self._settings))
         # A name left in the store by an earlier configuration is no reason to reach the network.
         configured = name == self.default or (self.auto and name == MULTILINGUAL)
         with _shared_locks.setdefault(name, threading.Lock()):
             if name not in _shared:
-                _shared[name] = _open_local(name, report, download=configured)
+                _shared[name] = self._prepared(_open_local(name, report, download=configured))
         return _shared[name]
+
+    def _prepared(self, embedder: Embedder) -> Embedder:
+        self._prepare(embedder)
+        return embedder
 
 
 def _default_name(settings: EmbeddingSettings) -> str:
