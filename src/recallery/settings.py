@@ -35,7 +35,7 @@ class ServerSettings(Section):
 
 class StorageSettings(Section):
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("recallery", appauthor=False))
-    database_url: str | None = Field(None, repr=False)
+    database_url: str | None = Field(default=None, repr=False)
 
 
 class LlmSettings(Section):
@@ -171,7 +171,9 @@ def load_settings(
     if "model" not in given["embedding"] and (model_folder := _absolute(model, file.parent)).is_dir():
         tables["embedding"]["model"] = str(model_folder)
     for (table, key), name in SECRETS.items():
-        tables[table][key] = given[table].get(key) or _first_set(name, tables[table][f"{key}_env"]) or tables[table][key]
+        tables[table][key] = (
+            given[table].get(key) or _first_set(name, tables[table][f"{key}_env"]) or tables[table][key]
+        )
     return _validate(tables)
 
 

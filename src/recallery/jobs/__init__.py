@@ -1,0 +1,1 @@
+"""The work that a write leaves behind: vectors, entities and facts."""

@@ -1,0 +1,112 @@
+"""Works off queued jobs, batch by batch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from recallery.core import Core, Scope
+from recallery.errors import Unavailable
+from recallery.jobs.handlers import Commit, embed_rows, read_rows
+from recallery.records import Indexed
+from recallery.storage import jobs, memories, streams
+from recallery.storage.rows import Row, Stream
+from recallery.writing.admission import READ
+from recallery.writing.embedding import EMBED, SWITCH, choose_model, wanted_model
+
+INDEXING = (READ, EMBED, SWITCH)
+"""The kinds of job that a search can wait for, in the order in which they are done."""
+LEASE_SECS = 60
+
+_BATCH = {READ: 128, EMBED: 256, SWITCH: 256}
+_LIVE = (*memories.SEARCHABLE, "pending")
+_NEVER = 2**62
+
+type Handler = Callable[[Sequence[Row]], Commit]
+
+
+@dataclass(slots=True)
+class Tally:
+    done: dict[str, int] = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)
+
+
+def work_off(
+    core: Core, stream_id: str, kinds: Sequence[str], on_progress: Callable[[str, int], None] | None = None
+) -> Tally:
+    """Do every job that is queued now, even one that another process holds, since that process may be dead."""
+    tally = Tally()
+    for kind in kinds:
+        with core.database.read() as connection:
+            stream = streams.get(connection, stream_id) if jobs.any_of(connection, stream_id, kind) else None
+        if stream is None:
+            continue
+        try:
+            while count := run_batch(core, stream_id, kind, up_to=stream.counter, insist=True):
+                tally.done[kind] = tally.done.get(kind, 0) + count
+                if on_progress:
+                    on_progress(kind, count)
+        except Unavailable as error:
+            tally.errors.append(str(error))
+    return tally
+
+
+def run_batch(core: Core, stream_id: str, kind: str, *, up_to: int = _NEVER, insist: bool = False) -> int:
+    """Claim some jobs, do them and commit. Gives how many. `insist` waits for the model and overrides leases."""
+    with core.lock("jobs", stream_id, kind):
+        with core.database.read() as connection:
+            stream = streams.get(connection, stream_id) if jobs.any_of(connection, stream_id, kind) else None
+        if stream is None or (handler := _handler(core, stream, kind, wait=insist)) is None:
+            return 0
+        now = core.now()
+        with core.database.write() as connection:
+            claim = partial(jobs.claim, connection, stream_id, kind, until=now + LEASE_SECS, up_to=up_to)
+            claimed = claim(free_at=now, limit=_BATCH[kind]) or (
+                claim(free_at=_NEVER, limit=_BATCH[kind]) if insist else []
+            )
+        if not claimed:
+            return 0
+        with core.database.read() as connection:
+            rows = _live(memories.at(connection, stream_id, [job.seq for job in claimed]))
+        commit = handler(rows)
+        with core.change(Scope(stream_id), wake=not insist) as change:
+            still_open = jobs.finish(change.connection, stream_id, kind, claimed) & {row.seq for row in rows}
+            commit(change, _live(memories.at(change.connection, stream_id, still_open)))
+        return len(claimed)
+
+
+def follow_configuration(core: Core, selection: streams.Selection) -> None:
+    """Start moving each stream that is not on the model that the settings ask for."""
+    with core.database.read() as connection:
+        found = streams.find(connection, selection)
+    for stream in found:
+        wanted = wanted_model(core, stream.next_model or stream.model, stream.english_texts, stream.other_texts)
+        if stream.next_model or wanted != stream.model:
+            with core.change(Scope(stream.id)) as change:
+                choose_model(core, change)
+
+
+def index_everything(core: Core, selection: streams.Selection) -> Indexed:
+    """Return once every memory that is stored now is fully indexed, or has failed to be."""
+    follow_configuration(core, selection)
+    with core.database.read() as connection:
+        waiting = jobs.waiting_streams(connection, selection)
+        missing = _vectors_missing(streams.count_jobs(connection, selection))
+    errors = [error for stream in waiting for error in work_off(core, stream, INDEXING).errors]
+    with core.database.read() as connection:
+        failed = min(missing, _vectors_missing(streams.count_jobs(connection, selection))) if errors else 0
+    return Indexed(missing, missing - failed, failed, list(dict.fromkeys(errors)) if failed else [])
+
+
+def _vectors_missing(counts: dict[str, int]) -> int:
+    return max(counts.get(EMBED, 0), counts.get(SWITCH, 0))
+
+
+def _handler(core: Core, stream: Stream, kind: str, *, wait: bool) -> Handler | None:
+    if kind == READ:
+        return partial(read_rows, core)
+    embedder = core.models.get(stream.next_model or stream.model if kind == SWITCH else stream.model, wait=wait)
+    return None if embedder is None else partial(embed_rows, embedder)
+
+
+def _live(rows: Sequence[Row]) -> list[Row]:
+    return sorted((row for row in rows if row.status in _LIVE), key=lambda row: row.seq)

@@ -1,0 +1,186 @@
+"""From one stream's index to an ordered list of candidates, each either kept or given the reason why not."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import and_, attrgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recallery.index.stream import StreamIndex
+from recallery.index.table import ABSENT, Table
+from recallery.ranking import Query, Ranked, rank
+from recallery.ranking.arrays import Indices, Mask
+from recallery.records import DAY, Hit
+from recallery.search.filters import SOURCE_FILTER, Filters, in_scope, tests
+
+REPEAT = "content_prefix_dedup"
+SAME_ITEM = "aggregation_subject_dedup"
+
+_SPARE = 10
+# How far each of these moves the log-odds of a score, at most. They decide near ties and nothing else.
+_PER_IMPORTANCE, _PER_FEEDBACK, _FOR_BEING_NEW = 0.04, 0.3, 0.002
+# A message says more than its stale fact, so the news goes ahead of it only if the news matches the query too.
+_NEWS_SHARE_OF_MESSAGE = 0.6
+by_score = attrgetter("score", "seq")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    query: Query
+    filters: Filters
+    now: int
+    top_k: int
+    traced: bool
+
+
+@dataclass(slots=True)
+class Candidate:
+    seq: int
+    position: int
+    score: float
+    bm25: float
+    cosine: float
+    likeness: int
+    source_seq: int
+    newer_seq: int
+    is_fact: bool
+    reason: str | None = None
+    signals: dict[str, float] | None = None
+    hit: Hit | None = None
+
+
+class Selector:
+    """One search of one index, under its lock."""
+
+    def __init__(
+        self, index: StreamIndex, request: Request, user_id: str | None, linked: NDArray[np.int64] | None
+    ) -> None:
+        self._index = index
+        self._request = request
+        self.degraded: str | None = None
+        filters, documents = request.filters, index.documents
+        self._scope = in_scope(index, documents, filters, user_id, linked)
+        self._tests = list(tests(index, documents, filters, request.now))
+        self._passes: Mask = reduce(and_, (passed for _, passed in self._tests), self._scope)
+        self._riders: Indices | None = None
+        if filters.tells_facts_from_messages and len(index.riders):
+            passing = (passed for _, passed in tests(index, index.riders, filters, request.now))
+            riders = reduce(and_, passing, in_scope(index, index.riders, filters, user_id, linked)).nonzero()[0]
+            carriers = documents.positions(index.riders["source_seq"][riders])
+            stranded = (carriers != ABSENT) & ~self._passes[carriers]
+            self._riders, self._carriers = riders[stranded], carriers[stranded]
+
+    def select(self) -> list[Candidate]:
+        """Best first. At least `top_k` have no reason against them, if that many exist."""
+        mask = self._passes
+        if self._riders is not None:
+            mask = mask.copy()
+            mask[self._carriers] = True
+        limit = self._request.top_k + _SPARE
+        while True:
+            ranked = self._rank(mask, limit)
+            found = self._candidates(self._index.documents, ranked, np.arange(len(ranked.positions)), ranked.positions)
+            if self._riders is not None:
+                found = [each for each in found if self._passes[each.position]] + self._riding(ranked)
+            _put_news_first(found, self._index.riders)
+            found.sort(key=by_score, reverse=True)
+            if self._mark_repeats(found) >= self._request.top_k or len(ranked.positions) < limit:
+                break
+            limit *= 4
+        if self._request.traced:
+            found = sorted(found + self._filtered_out(), key=by_score, reverse=True)
+            self._mark_repeats(found)
+        return found
+
+    def _rank(self, mask: Mask, limit: int) -> Ranked:
+        ranked = rank(self._index.corpus, self._request.query, mask, limit)
+        self.degraded = self.degraded or ranked.degraded
+        return ranked
+
+    def _riding(self, ranked: Ranked) -> list[Candidate]:
+        """The facts that stand in for messages that were filtered out, each with its message's rank."""
+        assert self._riders is not None
+        ranks = np.full(len(self._index.documents), ABSENT)
+        ranks[ranked.positions] = np.arange(len(ranked.positions))
+        found = ranks[self._carriers] != ABSENT
+        return self._candidates(self._index.riders, ranked, ranks[self._carriers[found]], self._riders[found])
+
+    def _filtered_out(self) -> list[Candidate]:
+        """The best matches that a filter dropped, for the trace to explain."""
+        if not (self._scope & ~self._passes).any():
+            return []
+        ranked = self._rank(self._scope, self._request.top_k + _SPARE)
+        ranks = (~self._passes[ranked.positions]).nonzero()[0]
+        found = self._candidates(self._index.documents, ranked, ranks, ranked.positions[ranks])
+        for each in found:
+            each.reason = next(reason for reason, passed in self._tests if not passed[each.position])
+        return found
+
+    def _candidates(self, table: Table, ranked: Ranked, ranks: Indices, rows: Indices) -> list[Candidate]:
+        age = np.maximum(self._request.now - table["valid_from"][rows], 0) // DAY
+        importance = np.minimum(table["importance"][rows], 3) - 1
+        shift = (
+            _PER_IMPORTANCE * importance + _PER_FEEDBACK * table["feedback"][rows] + _FOR_BEING_NEW / (1 + age / 180)
+        )
+        scores = ranked.scores[ranks].astype(np.float64)
+        columns = (
+            *(table["seq"][rows], ranked.positions[ranks], scores + shift * scores * (1 - scores)),
+            *(ranked.bm25[ranks], ranked.cosine[ranks]),
+            *(table["likeness"][rows], table["source_seq"][rows], table["newer_seq"][rows]),
+            table["fact_type"][rows] != 0,
+        )
+        found = list(map(Candidate, *(column.tolist() for column in columns), strict=True))
+        if self._request.traced:
+            for each, place in zip(found, ranks.tolist(), strict=True):
+                each.signals = ranked.signals(place)
+        return found
+
+    def _mark_repeats(self, found: list[Candidate]) -> int:
+        """Give a reason to each candidate that repeats a better one, and count those that are left."""
+        texts: set[int] = set()
+        messages: set[int] = set()
+        sources: set[int] = set()
+        kept: list[int] = []
+        counting = self._request.query.kind == "aggregation"
+        for each in found:
+            if each.reason not in (None, SOURCE_FILTER):
+                continue
+            if each.likeness in texts or each.source_seq in messages or each.seq in sources:
+                each.reason = REPEAT
+            elif counting and len(kept) < self._request.top_k and self._restates(each.position, kept):
+                each.reason = SAME_ITEM
+            elif each.reason is None:
+                texts.add(each.likeness)
+                messages.add(each.seq)
+                sources.add(each.source_seq)
+                kept.append(each.position)
+        return len(kept)
+
+    def _restates(self, position: int, kept: list[int]) -> bool:
+        users, same_item = self._index.documents["user_id"], self._index.corpus.same_item
+        # Restatements score alike, so only the last few need comparing.
+        return any(
+            other != position and users[other] == users[position] and same_item(other, position) for other in kept[-3:]
+        )
+
+
+def _put_news_first(found: list[Candidate], riders: Table) -> None:
+    """Lift what replaced, or may have replaced, a candidate to just above it."""
+    stale = [each for each in found if each.newer_seq]
+    if not stale:
+        return
+    by_seq = {each.seq: each for each in found}
+    news = riders.positions(np.array([each.newer_seq for each in stale]))
+    for older, rider in zip(stale, news.tolist(), strict=True):
+        if older.newer_seq not in by_seq and rider != ABSENT:
+            older.newer_seq = int(riders["source_seq"][rider])
+    for older in stale:
+        seen = {older.seq}
+        while (newer := by_seq.get(older.newer_seq)) and newer.seq not in seen:
+            if not older.is_fact and newer.score < _NEWS_SHARE_OF_MESSAGE * older.score:
+                break
+            if newer.score <= older.score:
+                newer.score, older.score = older.score, older.score * 0.999
+            seen.add(newer.seq)
+            older = newer

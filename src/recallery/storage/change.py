@@ -1,0 +1,206 @@
+"""Changing a stream. Every change goes through here, so that the stream's counter tells each index what it missed."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from itertools import batched
+from operator import attrgetter
+from typing import Any
+
+from sqlalchemy import Table, bindparam, delete, insert, literal, select, update
+
+from recallery.digests import number
+from recallery.storage import streams
+from recallery.storage.database import Connection, Database
+from recallery.storage.dialects import insert_or_skip, insert_or_update
+from recallery.storage.memories import IN_LIMIT
+from recallery.storage.rows import ROW_FIELDS, Entry, Links, Row, Stream, new_epoch
+from recallery.storage.schema import edges, jobs, markers, memories, mentions, samples, slots, vectors, worker_marks
+from recallery.storage.schema import streams as stream_table
+
+_LOCK = streams.BY_ID.with_for_update()
+_SAVE_STREAM = update(stream_table).where(stream_table.c.id == bindparam("stream"))
+_UPDATE = update(memories).where(memories.c.stream == bindparam("of"), memories.c.seq == bindparam("at"))
+_LINK_TABLES = (mentions, edges, slots)
+_INSERT = {table: insert(table) for table in (memories, markers, *_LINK_TABLES)}
+_STREAM_FIELDS = ("counter", "epoch", "model", "next_model", "horizon", "review", "english_texts", "other_texts")
+_DERIVED = ("analyser", "analysis", "likeness", "digest", "labels")
+_COLUMNS = (*ROW_FIELDS, *_DERIVED, "changed")
+_row_values = attrgetter(*ROW_FIELDS)
+_derived_values = attrgetter(*_DERIVED)
+
+
+class Change:
+    """One transaction on one stream, whose row is locked. Changes to `stream` are saved with it."""
+
+    def __init__(self, connection: Connection, stream: Stream, now: int) -> None:
+        self.connection = connection
+        self.stream = stream
+        self.now = now
+        self.queued = False
+        self._stamp = stream.counter + 1
+
+    def insert(self, entries: Sequence[Entry]) -> None:
+        """Add rows with their links and any vectors of the stream's model, and give each row its `seq`."""
+        if not entries:
+            return
+        for entry in entries:
+            self.stream.counter += 1
+            entry.row.seq = self.stream.counter
+            entry.row.turn = entry.row.turn or entry.row.seq
+        values = [(*_row_values(entry.row), *_derived_values(entry), self._stamp) for entry in entries]
+        self.connection.execute(_INSERT[memories], [dict(zip(_COLUMNS, row, strict=True)) for row in values])
+        self._insert_links({entry.row.seq: entry.links for entry in entries if entry.links})
+        model = self.stream.model
+        self._insert_vectors(model, {e.row.seq: e.vector for e in entries if e.vector and e.model == model})
+
+    def update(self, row: Row, **values: Any) -> None:
+        """Set columns, in the database and on `row`."""
+        for name, value in values.items():
+            setattr(row, name, value)
+        self.update_many({row.seq: values})
+
+    def update_many(self, values_by_seq: Mapping[int, Mapping[str, Any]]) -> None:
+        """Set the same columns on many rows, each to its own values."""
+        if values_by_seq:
+            where = {"of": self.stream.id, "changed": self._touch()}
+            self.connection.execute(_UPDATE, [{**where, "at": seq, **values} for seq, values in values_by_seq.items()])
+
+    def overwrite(self, entries: Sequence[Entry]) -> None:
+        """Replace rows whose text has changed. Their vectors and jobs go, and their links are replaced."""
+        self.update_many(
+            {
+                entry.row.seq: dict(zip(_COLUMNS, (*_row_values(entry.row), *_derived_values(entry)), strict=False))
+                for entry in entries
+            }
+        )
+        seqs = [entry.row.seq for entry in entries]
+        self._delete((jobs,), seqs)
+        self.drop_vectors(seqs)
+        self.set_links({entry.row.seq: entry.links or Links() for entry in entries})
+
+    def set_links(self, links: Mapping[int, Links]) -> None:
+        self._delete(_LINK_TABLES, links)
+        self._insert_links(links)
+
+    def set_vectors(self, model: str, data: Mapping[int, bytes]) -> None:
+        self._insert_vectors(model, data)
+        if model == self.stream.model:
+            self.update_many({seq: {} for seq in data})
+
+    def drop_vectors(self, seqs: Collection[int]) -> None:
+        models = [model for model in (self.stream.model, self.stream.next_model) if model]
+        for batch in batched(seqs, IN_LIMIT, strict=False):
+            self._delete_where(vectors, vectors.c.model.in_(models), vectors.c.seq.in_(batch))
+
+    def use_models(self, model: str, next_model: str | None) -> None:
+        """Name the stream's models, and drop the vectors of any other."""
+        if model != self.stream.model:
+            self.renew_epoch()
+        self.stream.model, self.stream.next_model = model, next_model
+        self._touch()
+        self._delete_where(vectors, vectors.c.model.not_in([model, next_model or model]))
+
+    def queue(self, kind: str, seqs: Iterable[int]) -> None:
+        """Commit pending work together with its memories. Queuing it again voids a result that is under way."""
+        job = {"stream": self.stream.id, "kind": kind, "ticket": self._stamp, "leased_until": 0, "attempts": 0}
+        if values := [{**job, "seq": seq} for seq in seqs]:
+            self._touch()
+            self.queued = True
+            upsert = insert_or_update(self.connection, jobs, replace=("ticket", "leased_until", "attempts"))
+            self.connection.execute(upsert, values)
+
+    def queue_all(self, kind: str) -> None:
+        """Queue a job for every memory that is, or may become, searchable by a vector of its own."""
+        m = memories.c
+        self.cancel(kind)
+        self.queued = True
+        every = select(m.stream, literal(kind), m.seq, literal(self._touch()), literal(0), literal(0)).where(
+            m.stream == self.stream.id, m.status.in_(("active", "superseded", "pending")), ~m.rides
+        )
+        self.connection.execute(insert(jobs).from_select(list(jobs.c), every))
+
+    def cancel(self, kind: str) -> None:
+        self._delete_where(jobs, jobs.c.kind == kind)
+
+    def marked(self, wanted: Collection[bytes]) -> set[bytes]:
+        """Those of the markers that the stream has."""
+        query = select(markers.c.marker).where(markers.c.stream == self.stream.id)
+        return {
+            marker
+            for batch in batched(wanted, IN_LIMIT, strict=False)
+            for marker in self.connection.scalars(query.where(markers.c.marker.in_(batch)))
+        }
+
+    def mark(self, new: Iterable[bytes], user_id: str) -> None:
+        owner = {"stream": self.stream.id, "user_hash": number(user_id)}
+        if values := [{**owner, "marker": marker} for marker in new]:
+            self.connection.execute(insert_or_skip(self.connection, markers), values)
+
+    def unmark_user(self, user_id: str) -> None:
+        self._delete_where(markers, markers.c.user_hash == number(user_id))
+
+    def forget_topics(self, topics: Collection[str]) -> None:
+        """Take these topics off every memory, since a topic may be named after a text that is being erased."""
+        if topics:
+            named = update(memories).where(memories.c.stream == self.stream.id, memories.c.topic.in_(topics))
+            self.connection.execute(named.values(topic=None))
+
+    def renew_epoch(self) -> None:
+        """Make every process load this stream's index afresh."""
+        self._touch()
+        self.stream.epoch = new_epoch()
+
+    def clear(self) -> None:
+        """Remove all that the stream holds. Its own row stays, and with it its review setting."""
+        for table in (memories, vectors, markers, jobs, samples, worker_marks, *_LINK_TABLES):
+            self._delete_where(table)
+        self.stream.english_texts = self.stream.other_texts = 0
+        self.renew_epoch()
+
+    def _touch(self) -> int:
+        self.stream.counter = max(self.stream.counter, self._stamp)
+        return self._stamp
+
+    def _insert_vectors(self, model: str, data: Mapping[int, bytes]) -> None:
+        if values := [{"stream": self.stream.id, "model": model, "seq": seq, "data": v} for seq, v in data.items()]:
+            self.connection.execute(insert_or_update(self.connection, vectors, replace=("data",)), values)
+
+    def _insert_links(self, links: Mapping[int, Links]) -> None:
+        values: dict[Table, list[dict[str, Any]]] = {table: [] for table in _LINK_TABLES}
+        for seq, found in links.items():
+            key = {"stream": self.stream.id, "seq": seq}
+            values[mentions] += [key | mention._asdict() for mention in found.mentions]
+            values[edges] += [key | edge._asdict() for edge in found.edges]
+            values[slots] += [key | {"slot": slot} for slot in found.slots]
+        for table, rows in values.items():
+            if rows:
+                self.connection.execute(_INSERT[table], rows)
+
+    def _delete(self, tables: Iterable[Table], seqs: Collection[int]) -> None:
+        for table in tables:
+            for batch in batched(seqs, IN_LIMIT, strict=False):
+                self._delete_where(table, table.c.seq.in_(batch))
+
+    def _delete_where(self, table: Table, *conditions: Any) -> None:
+        self.connection.execute(delete(table).where(table.c.stream == self.stream.id, *conditions))
+
+
+@contextmanager
+def changing(database: Database, stream: str, now: int, create: Callable[[], Stream]) -> Iterator[Change]:
+    """Lock a stream, making it with `create` if it is new, and commit what the block does to it.
+
+    The counter rises under the row lock because PostgreSQL commits out of order: with a plain sequence, an index
+    could see change 8 and never learn of change 7.
+    """
+    with database.write() as connection:
+        found = connection.execute(_LOCK, {"stream": stream}).first()
+        if found is None:
+            connection.execute(insert_or_skip(connection, stream_table), asdict(create()))
+            found = connection.execute(_LOCK, {"stream": stream}).one()
+        before = Stream(*found)
+        change = Change(connection, replace(before), now)
+        yield change
+        if change.stream != before:
+            values = {name: getattr(change.stream, name) for name in _STREAM_FIELDS}
+            connection.execute(_SAVE_STREAM, {"stream": stream, **values})

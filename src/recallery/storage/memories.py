@@ -1,0 +1,183 @@
+"""Reading memories."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import batched
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Executable, and_, bindparam, func, or_, select, tuple_
+
+from recallery.records import COMMON_USER
+from recallery.storage.rows import ROW_FIELDS, Row
+from recallery.storage.schema import memories, slots, vectors
+
+IN_LIMIT = 5_000
+"""The most values to put in one IN list; both databases cap the parameters of a statement."""
+SEARCHABLE = ("active", "superseded")
+
+m = memories.c
+ROWS = select(*(m[name] for name in ROW_FIELDS))
+_IN_STREAM = ROWS.where(m.stream == bindparam("stream"))
+
+
+def is_current(now: Any) -> ColumnElement[bool]:
+    return and_(m.status == "active", or_(m.valid_until.is_(None), m.valid_until >= now))
+
+
+def seen_by(user_id: str | None) -> list[ColumnElement[bool]]:
+    """The conditions for one user's memories and the common ones."""
+    return [] if user_id is None else [m.user_id.in_((user_id, COMMON_USER))]
+
+
+_BY_ID = ROWS.where(m.id == bindparam("id"))
+_BY = {
+    name: _IN_STREAM.where(m[name].in_(bindparam("values", expanding=True))) for name in ("seq", "chain", "source_seq")
+}
+_BY_DIGEST = _IN_STREAM.where(m.digest == bindparam("digest"))
+_IN_SLOT = (
+    ROWS.select_from(slots.join(memories, and_(m.stream == slots.c.stream, m.seq == slots.c.seq)))
+    .where(slots.c.stream == bindparam("stream"), slots.c.slot == bindparam("slot"))
+    .order_by(slots.c.seq.desc())
+    .limit(bindparam("limit"))
+)
+_VECTORS_BEFORE = (
+    select(func.substr(vectors.c.data, 1, bindparam("size")), m.status)
+    .join(memories, and_(m.stream == vectors.c.stream, m.seq == vectors.c.seq))
+    .where(vectors.c.stream == bindparam("stream"), vectors.c.model == bindparam("model"))
+    .where(vectors.c.seq < bindparam("seq"))
+    .order_by(vectors.c.seq.desc())
+    .limit(bindparam("limit"))
+)
+
+
+def rows(connection: Connection, query: Executable, **values: Any) -> list[Row]:
+    """Run a query that was built on `ROWS`."""
+    return [Row(*found) for found in connection.execute(query, values)]
+
+
+def get(connection: Connection, memory_id: str) -> Row | None:
+    return next(iter(rows(connection, _BY_ID, id=memory_id)), None)
+
+
+def at(connection: Connection, stream: str, seqs: Collection[int]) -> list[Row]:
+    return _by(connection, stream, "seq", seqs)
+
+
+def drawn_from(connection: Connection, stream: str, seqs: Collection[int]) -> list[Row]:
+    """The facts that were drawn from these messages, in any status."""
+    return _by(connection, stream, "source_seq", seqs)
+
+
+def versions(connection: Connection, row: Row) -> list[Row]:
+    """Every version of a memory, itself included, oldest first and in any status."""
+    found = _by(connection, row.stream, "chain", [row.chain]) if row.chain else [row]
+    return sorted(found, key=lambda version: (version.version, version.valid_from, version.seq))
+
+
+def with_digest(connection: Connection, stream: str, digest: bytes) -> list[Row]:
+    return rows(connection, _BY_DIGEST, stream=stream, digest=digest)
+
+
+def in_slot(connection: Connection, stream: str, slot: int, limit: int) -> list[Row]:
+    """The latest arrivals in a slot, in any status."""
+    return rows(connection, _IN_SLOT, stream=stream, slot=slot, limit=limit)
+
+
+def quoting(connection: Connection, stream: str, source_messages: Collection[str]) -> list[Row]:
+    """The proposals that keep one of these texts as their source."""
+    return rows(connection, _IN_STREAM.where(m.source_message.in_(source_messages)), stream=stream)
+
+
+def vectors_before(connection: Connection, stream: str, model: str, seq: int, size: int, limit: int) -> list[bytes]:
+    """The first `size` bytes of the vectors of the active memories that arrived just before `seq`."""
+    values = {"stream": stream, "model": model, "seq": seq, "size": size, "limit": limit}
+    return [data for data, status in connection.execute(_VECTORS_BEFORE, values).all() if status == "active"]
+
+
+def count_current(connection: Connection, stream: str, now: int) -> int:
+    return connection.scalar(select(func.count()).where(m.stream == stream, is_current(now))) or 0
+
+
+def discarded_before(connection: Connection, cutoff: int, limit: int) -> list[Row]:
+    """Memories of any stream that were deleted or rejected, or that expired, by `cutoff`."""
+    thrown_out = and_(m.status.in_(("deleted", "rejected")), m.updated_at <= cutoff)
+    expired = and_(m.status == "pending", m.expires_at <= cutoff)
+    return rows(connection, ROWS.where(or_(thrown_out, expired)).limit(limit))
+
+
+def ids(connection: Connection, stream: str, user_id: str | None) -> dict[int, str]:
+    """The id of every memory that still has its text, by `seq`; of exactly one user if `user_id` is given."""
+    query = select(m.seq, m.id).where(m.stream == stream, m.status != "erased").order_by(m.seq)
+    if user_id is not None:
+        query = query.where(m.user_id == user_id)
+    return dict(connection.execute(query).all())
+
+
+def scan(
+    connection: Connection, stream: str, *, statuses: Collection[str] = SEARCHABLE, after: int = 0, limit: int = 500
+) -> list[Row]:
+    """One batch of a stream in order of arrival. Pass the last `seq` as `after` to go on."""
+    # The concatenation keeps the planner on the primary key, which is already in this order.
+    query = _IN_STREAM.where(m.seq > after, (m.status + "").in_(statuses)).order_by(m.seq).limit(limit)
+    return rows(connection, query, stream=stream)
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """What a listing is narrowed to."""
+
+    stream: str
+    user_id: str | None = None
+    conversation_id: str | None = None
+    labels: Sequence[str] = ()
+    fact_type: str | None = None
+    occurs_from: int | None = None
+    occurs_until: int | None = None
+
+    def conditions(self) -> Iterator[ColumnElement[bool]]:
+        yield m.stream == self.stream
+        yield from seen_by(self.user_id)
+        yield from (m.labels.contains(label) for label in self.labels)
+        if self.conversation_id is not None:
+            yield m.conversation_id == self.conversation_id
+        if self.fact_type is not None:
+            yield m.fact_type.is_(None) if self.fact_type == "message" else m.fact_type == self.fact_type
+        if self.occurs_from is not None:
+            yield m.occurs_until >= self.occurs_from
+        if self.occurs_until is not None:
+            yield m.occurs_from <= self.occurs_until
+
+
+def newest(
+    connection: Connection, listing: Listing, status: str, now: int, before: tuple[int, int] | None, limit: int
+) -> list[Row]:
+    """The newest memories in one status before a `(created_at, seq)`. `lapsed` means active but past its end."""
+    in_status = {
+        "active": is_current(now),
+        "lapsed": and_(m.status == "active", m.valid_until < now),
+        "superseded": m.status == "superseded",
+        "pending": and_(m.status == "pending", or_(m.expires_at.is_(None), m.expires_at > now)),
+    }[status]
+    query = ROWS.where(in_status, *listing.conditions()).order_by(m.created_at.desc(), m.seq.desc()).limit(limit)
+    if before is not None:
+        query = query.where(tuple_(m.created_at, m.seq) < before)
+    return rows(connection, query)
+
+
+def around(connection: Connection, row: Row, reach: int) -> list[Row]:
+    """The current messages of a memory's conversation, up to `reach` each way from it, in the order spoken."""
+    turn = row.turn if row.source_seq is None else at(connection, row.stream, [row.source_seq])[0].turn
+    query = _IN_STREAM.where(
+        m.conversation_id == row.conversation_id, m.user_id == row.user_id, m.fact_type.is_(None)
+    ).where(m.status + "" == "active")
+    before = rows(connection, query.where(m.turn < turn).order_by(m.turn.desc()).limit(reach), stream=row.stream)
+    rest = rows(connection, query.where(m.turn >= turn).order_by(m.turn).limit(reach + 1), stream=row.stream)
+    return before[::-1] + rest
+
+
+def _by(connection: Connection, stream: str, column: str, values: Collection[object]) -> list[Row]:
+    return [
+        row
+        for batch in batched(values, IN_LIMIT, strict=False)
+        for row in rows(connection, _BY[column], stream=stream, values=batch)
+    ]

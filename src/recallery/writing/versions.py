@@ -1,0 +1,146 @@
+"""Supersession. Hiding a true fact is worse than keeping a stale one, so in doubt two memories are only linked."""
+
+import uuid
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from recallery.digests import digest
+from recallery.language.updates import Verdict, compare
+from recallery.storage import memories
+from recallery.storage.change import Change
+from recallery.storage.rows import Row
+
+_CANDIDATES_PER_SLOT = 20
+
+
+@dataclass(slots=True)
+class Plan:
+    """What a new memory would do to the current ones."""
+
+    replaces: list[Row] = field(default_factory=list)
+    replaced_by: Row | None = None
+    """A later statement that is already here, when the new one is old news."""
+    suspects: list[Row] = field(default_factory=list)
+
+
+def in_order(known: Row, new: Row) -> tuple[Row, Row]:
+    """The earlier and the later statement. On a tie, the one that arrived last is the later."""
+    new_is_later = (new.confirmed_at, new.seq or 2**62) > (known.confirmed_at, known.seq)
+    return (known, new) if new_is_later else (new, known)
+
+
+def may_link(change: Change, one: Row, other: Row) -> bool:
+    """Whether a rule or an LLM may let one of two memories replace or outdate the other."""
+    both_hold = all(row.valid_from <= change.now and not row.is_message for row in (one, other))
+    return both_hold and one.user_id == other.user_id and not change.marked([_unlinked(one.id, other.id)])
+
+
+def plan(change: Change, row: Row, slots: Iterable[int], named: Sequence[Row] = ()) -> Plan:
+    """Compare a memory that is about to become current with those in its slots. `named` are replaced in any case."""
+    result = Plan(list(named))
+    seen = {row.id, *(old.id for old in named)}
+    for slot in slots:
+        for known in memories.in_slot(change.connection, change.stream.id, slot, _CANDIDATES_PER_SLOT):
+            if known.id in seen or not known.is_current(change.now):
+                continue
+            seen.add(known.id)
+            earlier, later = in_order(known, row)
+            verdict = compare(earlier.content, later.content, earlier.speaker, later.speaker)
+            lapsed = later.valid_until is not None and later.valid_until < change.now
+            if verdict is Verdict.COMPATIBLE or lapsed or not may_link(change, known, row):
+                continue
+            # What holds only for a while, or may be a planted instruction, does not get to hide anything.
+            if verdict is Verdict.SUSPECTED or later.valid_until is not None or later.injection_suspected:
+                result.suspects.append(known)
+            elif later is row:
+                result.replaces.append(known)
+            elif not named:
+                result.replaced_by = known
+    return result
+
+
+def carry_out(change: Change, row: Row, planned: Plan) -> None:
+    for old in planned.replaces:
+        supersede(change, old, row)
+    if planned.replaced_by:
+        _slot_into_history(change, row, planned.replaced_by)
+    else:
+        for known in planned.suspects:
+            suspect(change, *in_order(known, row))
+
+
+def supersede(change: Change, old: Row, new: Row) -> None:
+    """Make `new` the next version of `old`. The facts of a message go with it."""
+    chain = new.chain or old.chain or uuid.uuid7().hex
+    if old.chain not in (None, chain):
+        change.update_many({version.seq: {"chain": chain} for version in memories.versions(change.connection, old)})
+    _end(change, old, new, chain)
+    change.update(new, chain=chain, version=max(new.version, old.version + 1))
+    if old.is_message:
+        for fact in memories.drawn_from(change.connection, old.stream, [old.seq]):
+            if fact.status == "active":
+                change.update(fact, status="deleted", updated_at=change.now)
+
+
+def suspect(change: Change, earlier: Row, later: Row) -> None:
+    """Keep both, but rank the later first and report the conflict."""
+    change.update(earlier, outdated_by=later.id, newer_seq=later.seq)
+    _point_message(change, earlier, later.seq)
+
+
+def restore(change: Change, row: Row) -> None:
+    """Undo a supersession. The memory takes its own earlier versions into a chain of their own."""
+    assert row.superseded_by is not None
+    change.mark([_unlinked(row.id, row.superseded_by)], row.user_id)
+    chain = uuid.uuid7().hex
+    change.update_many({version.seq: {"chain": chain} for version in ancestors(change, row)})
+    undone = {"superseded_by": None, "outdated_by": None, "newer_seq": None, "own_valid_until": None}
+    change.update(row, status="active", valid_until=row.own_valid_until, chain=chain, updated_at=change.now, **undone)
+    _point_message(change, row, None)
+
+
+def ancestors(change: Change, row: Row, *, rewritten_only: bool = False) -> list[Row]:
+    """The versions that lead up to a memory; with `rewritten_only`, those that its own text was made from."""
+    before: dict[str | None, list[Row]] = {}
+    for version in memories.versions(change.connection, row):
+        before.setdefault(version.superseded_by, []).append(version)
+    found = [row]
+    for later in found:
+        if later.rewritten or not rewritten_only:
+            found += before.pop(later.id, [])
+    return found[1:]
+
+
+def _slot_into_history(change: Change, row: Row, current: Row) -> None:
+    """Put an old statement that arrived late where it belongs among the versions of a current one."""
+    history = [current, *(old for old in ancestors(change, current) if old.status == "superseded")]
+    later = [version for version in history if in_order(version, row)[1] is version]
+    successor = min(later, key=lambda version: (version.confirmed_at, version.version))
+    chain, number = current.chain or uuid.uuid7().hex, successor.version
+    for version in history:
+        if version.version >= number:
+            change.update(version, chain=chain, version=version.version + 1)
+        elif version.superseded_by == successor.id and version not in later:
+            _end(change, version, row, chain)
+    change.update(row, version=number)
+    _end(change, row, successor, chain)
+
+
+def _end(change: Change, old: Row, new: Row, chain: str) -> None:
+    own_end = old.valid_until if old.status == "active" else old.own_valid_until
+    # A successor that was first said earlier, and only confirmed since, takes over when it was confirmed.
+    takes_over = new.valid_from if new.valid_from >= old.valid_from else max(new.valid_from, new.confirmed_at)
+    end = takes_over - 1 if own_end is None else min(own_end, takes_over - 1)
+    link = {"superseded_by": new.id, "outdated_by": None, "newer_seq": new.seq, "chain": chain}
+    change.update(old, status="superseded", own_valid_until=own_end, valid_until=end, updated_at=change.now, **link)
+    _point_message(change, old, new.seq)
+
+
+def _point_message(change: Change, fact: Row, newer_seq: int | None) -> None:
+    """The message that a stale fact came from stays, but ranks after the news."""
+    if fact.source_seq is not None:
+        change.update_many({fact.source_seq: {"newer_seq": newer_seq}})
+
+
+def _unlinked(one: str, other: str) -> bytes:
+    return digest("unlinked", *sorted((one, other)))
