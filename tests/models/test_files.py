@@ -90,6 +90,15 @@ def test_the_int8_file_is_downloaded_once_with_progress_on_stderr(hub, tmp_path)
     assert (second.stdout, second.stderr, hub.paths) == ("model_quint8_avx2.onnx cls 100 []\n", "", [])
 
 
+def test_deleting_a_damaged_file_brings_a_sound_one(hub, tmp_path):
+    locate_afresh("acme/model", hub, tmp_path)
+    (graph,) = tmp_path.rglob("*.onnx")
+    graph.write_bytes(b"rust")
+    graph.unlink()
+    locate_afresh("acme/model", hub, tmp_path)
+    assert graph.read_bytes() == b"int8"
+
+
 def test_an_unknown_model_names_the_setting(hub, tmp_path):
     assert "Check embedding.model" in locate_afresh("acme/other", hub, tmp_path).stdout
 

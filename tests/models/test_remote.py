@@ -49,7 +49,7 @@ def test_blank_text_is_never_sent(mock):
 
 
 def test_a_server_with_tight_limits_still_embeds_everything(mock):
-    mock.refuse = lambda request: sum(map(len, request.body["input"])) > 300 and Reply(status=413)
+    mock.refuse = lambda request: sum(map(len, request.body["input"])) > 100 and Reply(status=413)
     blobs = make(mock).embed(["plums " * 150, "figs"])
     assert cosines(blobs[0], mock.vector("plums"))[0] > 0.999
     assert cosines(blobs[1], mock.vector("figs"))[0] > 0.999

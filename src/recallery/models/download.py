@@ -4,6 +4,7 @@ import io
 import sys
 import threading
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +25,11 @@ def download_model(
         info = model_info(name, revision=revision, timeout=constants.HF_HUB_ETAG_TIMEOUT)
         *small, weights = choose(file.rfilename for file in info.siblings or ())
         print(f"Downloading the model {name}. This happens once.", file=sys.stderr, flush=True)
+        # A known revision was whole once. If the user deleted a damaged file, the hub would link its blob back in.
+        fetch = partial(hf_hub_download, name, revision=info.sha, force_download=revision is not None)
         for file in small:
-            hf_hub_download(name, file, revision=info.sha, tqdm_class=_SilentBar)
-        path = hf_hub_download(name, weights, revision=info.sha, tqdm_class=_reporting_bar(name, report))
+            fetch(file, tqdm_class=_SilentBar)
+        path = fetch(weights, tqdm_class=_reporting_bar(name, report))
     except RepositoryNotFoundError as error:
         raise Unavailable(
             f"the model {name} is not a folder and the hub does not offer it. "

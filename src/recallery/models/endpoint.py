@@ -36,4 +36,6 @@ def advice(status: int, table: str) -> str:
         return f"HTTP {status}; check the key in RECALLERY_{table.upper()}_API_KEY"
     if status == 429 or status >= 500:
         return f"HTTP {status}; the server is busy or failing"
+    if status in (400, 413, 422):
+        return f"HTTP {status}; check {table}.model, and that the server gives it a large enough context"
     return f"HTTP {status}; check {table}.model, and that {table}.base_url ends as the server expects, often in /v1"

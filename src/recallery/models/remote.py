@@ -18,7 +18,7 @@ from recallery.settings import EmbeddingSettings
 
 # Bytes track tokens across scripts better than characters do; this many fit the usual limit of 512 tokens.
 _PIECE_BYTES = 1000
-_SHORTEST_SPLIT = 100
+_SHORTEST_SPLIT = 20
 _BATCH = 32
 _UP_TO_A_BREAK = (re.compile(r".*(?:[.!?]\s|[。！？\n])", re.DOTALL), re.compile(r".*\s", re.DOTALL))
 # How servers refuse too many inputs or too long a one. llama.cpp uses 500 for it.
