@@ -58,7 +58,7 @@ class Selector:
     ) -> None:
         self._index = index
         self._request = request
-        self.degraded: str | None = None
+        self.keyword_only = False
         filters, documents = request.filters, index.documents
         self._scope = in_scope(index, documents, filters, user_id, linked)
         self._tests = list(tests(index, documents, filters, request.now))
@@ -95,7 +95,7 @@ class Selector:
 
     def _rank(self, mask: Mask, limit: int) -> Ranked:
         ranked = rank(self._index.corpus, self._request.query, mask, limit)
-        self.degraded = self.degraded or ranked.degraded
+        self.keyword_only = ranked.keyword_only and len(ranked.positions) > 0
         return ranked
 
     def _riding(self, ranked: Ranked) -> list[Candidate]:
