@@ -159,7 +159,7 @@ def test_a_split_export_reads_the_same_as_zip_folder_or_zip_in_a_zip(save, tmp_p
 def test_claude_reads_text_blocks_and_leaves_out_thinking_and_artifacts(save):
     blocks = [{"type": "thinking", "thinking": "Hmm"}, text("One"), {"type": "tool_result", "text": "x"}, text("Two")]
     messages = [
-        said("1", "human", "Only flat text", content=[]),
+        said("1", "Human", "Only flat text", content=[]),
         said("2", "assistant", "Hmm One Two", content=blocks),
         said("3", "assistant", 'Here<antThinking>Hmm</antThinking><antArtifact id="a">code</antArtifact>Done'),
         said("4", "assistant", "Hmm", content=blocks[:1]),
@@ -293,7 +293,8 @@ def test_mem0_graph_relations_and_openmemory_backups(save):
 
 def test_notes_are_split_at_headings_and_dated(save):
     page = (
-        "---\nTitle: Bees\nCreated: March 1, 2024\ntags:\n  - hobby\n---\nTwo hives.\n\n## Honey\n```sh\n# not a heading\n```\n"
+        "---\nTitle: Bees\nCreated: March 1, 2024\ntags:\n  - hobby\n---\nTwo hives.\n\n"
+        "## Honey\n```sh\n# not a heading\n```\n"
         "\n## Sold out\n\n2024-05-02 visit\n---\nA swarm.\n"
     )
     notes = read(save(page, "bees.md"))
@@ -324,6 +325,10 @@ def test_a_long_note_is_cut_into_pieces_and_loses_no_word(save, gap):
     assert [word for note in notes for word in note.content.split()] == words
 
 
+def test_spacing_and_decomposed_accents_do_not_make_a_new_note(save):
+    assert read(save("Café at ten"))[0].id == read(save("Cafe\u0301  at\u00a0ten"))[0].id
+
+
 def test_our_own_export_keeps_line_numbers(save):
     path = save('{"content": "a", "importance": 1.5}\n\n{"content": "b"}')
     assert read(path) == [OwnRecord(1, {"content": "a", "importance": 1.5}), OwnRecord(3, {"content": "b"})]
@@ -344,6 +349,8 @@ def test_half_an_emoji_does_not_spoil_an_export(save):
         ([chatgpt(), chatgpt() | {"create_time": "soon"}], "conversation 2: create_time must be .* not 'soon'"),
         (SAMPLES["Claude Code transcripts"] + "{oops\n{}\n", "line 3: not valid JSON"),
         ('ent": "cut"}\n' + SAMPLES["Recallery export"], "line 1: not valid JSON"),
+        (f"```json\n{SAMPLES['mem0 export']}\n```", "line 1: not valid JSON"),
+        ([{"chat_messages": [said("1", "guest", "Hi")]}], "conversation 1: the sender of message 1 .* not 'guest'"),
         (lines(ENTITY, {"type": "entity", "observations": []}), "line 2: name is missing"),
         (lines({"content": "a"}, {"text": "b"}), "line 2: content must be a string"),
         (lines({"content": "a"}) + '{"content": "b', "line 2: not valid JSON"),

@@ -75,7 +75,11 @@ def _international(text: Text, start: int, readings: list[tuple[str, str]]) -> s
         if number.startswith(("+", "(+")) or (_EXIT_CODE.match(number) and not _follows_group(text, start)):
             digits = digits.removeprefix("00")
             digits = digits if "(0)" not in number else re.sub(r"\D", "", number.replace("(0)", "")).removeprefix("00")
-            if _has_possible_length(digits) and not re.fullmatch(r"\+\d+\.\d{1,8}|.*000[ .]?000|\+\d{4} \d{4}", number):
+            # Ten digits after a plus are meant as a phone even if one was dropped or the country is made up.
+            is_long = len(readings) == 1 and 10 <= len(digits) <= MAX_DIGITS and not digits.startswith("0")
+            if (is_long or _has_possible_length(digits)) and not re.fullmatch(
+                r"\+\d+\.\d{1,8}|.*000[ .]?000|\+\d{4} \d{4}", number
+            ):
                 possible.append((number, digits))
     if len(possible) > 1:
         import phonenumbers

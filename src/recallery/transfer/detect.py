@@ -35,7 +35,8 @@ FORMATS = (
 )
 _EXPECTED = f"Recallery reads: {', '.join(format.name for format in (*FORMATS, NOTES))}"
 # A Markdown file may open with `[a link]`, `[1]` or `{{a template}}`.
-_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*["}]|\s*(?:\[\s*\{?|\[\s*\]|\{)\s*\Z')
+_JSON_START = re.compile(r'\s*+(?:\[\s*+)?\{\s*+["}]|\s*+(?:\[\s*+\{?|\[\s*+\]|\{)\s*+\Z')
+_EXPORT_KEY = re.compile(r'"(?:mapping|chat_messages|sessionId|entityType|memory|content)": ?["{\[]')
 _NOT_NOTES = re.compile(r"(?i)\s*(?:<!doctype|<html|<\?xml|%PDF|\{\\rtf)|[^\0]*\0")
 
 type Found = dict[Format, list[Document]]
@@ -77,9 +78,9 @@ def open_source(path: str | Path) -> Iterator[Source]:
 
 def _single(file: File) -> Found:
     head = file.head(CHUNK)
-    # JSON Lines with a broken first line must get an error, and not be stored as notes.
-    later_lines = list(filter(str.strip, head.lstrip().split("\n")[1:]))
-    if _JSON_START.match(head) or (later_lines and all(line.startswith('{"') for line in later_lines)):
+    # An export with a stray or broken first line must get an error, and not be stored as notes.
+    rest = head.lstrip().partition("\n")[2]
+    if _JSON_START.match(head) or (_JSON_START.match(rest) and _EXPORT_KEY.search(rest)):
         return {match[0]: [match[1]]} if (match := _identify(file)) else {}
     return {NOTES: [Document(file)]} if head.strip() and not _NOT_NOTES.match(head) else {}
 

@@ -12,6 +12,7 @@ from recallery.transfer.readers.documents import Document, Record
 from recallery.transfer.readers.fields import field, label, moment
 
 _SPOKEN = ("text", "multimodal_text")
+_MARKS = ("†", "oaicite", "\ue200", "\ue203", "\ue204", "\ue206")
 _CITATION = re.compile(r"【[^【】†\n]{0,80}†[^【】]{0,300}】|:contentReference\[oaicite:\d+\]\{index=\d+\}")
 # Widgets are set between private-use characters: a kind, then its arguments.
 _WIDGET = re.compile("\ue200([^\ue200-\ue202]*+)\ue202?([^\ue200\ue201]*+)\ue201|[\ue203\ue204\ue206]")
@@ -58,7 +59,7 @@ def _messages(nodes: Record, branch: list[str], date: datetime | None) -> Iterat
     for key in branch:
         message = field(nodes[key], "message", dict)
         author = field(message, "author", dict)
-        role = fields.ROLES.get(field(author, "role", str).lower())
+        role = fields.ROLES.get(fields.keyword(author, "role"))
         if role and _is_shown(message) and (text := _text(field(message, "content", dict), role == "assistant")):
             date = moment(message.get("create_time"), "create_time") or date
             yield ImportedMessage(label(key) or "-", role, label(author.get("name")), text, date)
@@ -67,7 +68,7 @@ def _messages(nodes: Record, branch: list[str], date: datetime | None) -> Iterat
 def _is_shown(message: Record) -> bool:
     metadata = field(message, "metadata", dict)
     return (
-        message.get("recipient") in (None, "all")
+        fields.keyword(message, "recipient", "all") == "all"
         and message.get("channel") != "analysis"
         and not metadata.get("is_visually_hidden_from_conversation")
         and not metadata.get("is_user_system_message")
@@ -76,13 +77,13 @@ def _is_shown(message: Record) -> bool:
 
 
 def _text(content: Record, is_answer: bool) -> str:
-    if content.get("content_type", "text") not in _SPOKEN:
+    if fields.keyword(content, "content_type", "text") not in _SPOKEN:
         return ""
     parts = field(content, "parts", list) or [content.get("text")]
     # A part is text, a voice transcript with `text`, or a pointer to a file.
     texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
     text = fields.paragraphs(text for text in texts if isinstance(text, str))
-    if is_answer and (not text.isascii() or "oaicite" in text):
+    if is_answer and any(map(text.__contains__, _MARKS)):
         return fields.tidy(_WIDGET.sub(_widget_text, _CITATION.sub("", text)))
     return text
 

@@ -58,8 +58,10 @@ def _active_branch(entries: list[Record], leaf: str | None) -> list[Record]:
 
 def _messages(entries: list[Record], date: datetime | None) -> Iterator[ImportedMessage]:
     for position, entry in enumerate(entries):
-        if not (role := fields.ROLES.get(field(entry, "sender", str).lower())):
+        if (sender := fields.keyword(entry, "sender")) in ("system", "tool"):
             continue
+        if not (role := fields.ROLES.get(sender)):
+            raise InvalidValue(f"the sender of message {position + 1} must be human or assistant, not {sender[:40]!r}")
         text = fields.paragraphs(fields.block_texts(entry, "content"))
         if not text and not _is_only_thinking(entry):
             text = fields.tidy(field(entry, "text", str))

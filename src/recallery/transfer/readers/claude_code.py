@@ -118,7 +118,7 @@ def _message_id(record: Record) -> str | None:
 
 
 def _kind(record: Record) -> Kind:
-    match record.get("type"):
+    match fields.keyword(record, "type"):
         case "assistant":
             return Kind.REPLY
         case "user":
@@ -145,7 +145,7 @@ def _message(record: Record) -> ImportedMessage | None:
     message = field(record, "message", dict)
     if any(map(record.get, _HIDDEN)) or message.get("model") == "<synthetic>":
         return None
-    is_reply = record["type"] == "assistant"
+    is_reply = fields.keyword(record, "type") == "assistant"
     if not (text := fields.paragraphs(fields.block_texts(message, "content")) if is_reply else _said(record)):
         return None
     date = moment(record.get("timestamp"), "timestamp")
@@ -155,7 +155,7 @@ def _message(record: Record) -> ImportedMessage | None:
 
 def _said(record: Record) -> str:
     """The person's own words on a line, without what the client put around them."""
-    holder, key = ("attachment", "prompt") if record["type"] == "attachment" else ("message", "content")
+    holder, key = ("attachment", "prompt") if fields.keyword(record, "type") == "attachment" else ("message", "content")
     return fields.paragraphs(map(_prose, fields.block_texts(field(record, holder, dict), key)))
 
 

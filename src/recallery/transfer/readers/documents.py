@@ -89,7 +89,7 @@ def first_records(file: File) -> Iterator[tuple[str, Record]]:
     """
     outlines: dict[str, Record] = {}
     key, owner = "", None
-    events = _parsed(file, lambda sink: ijson.parse_coro(sink, multiple_values=True), False, size=4096)
+    events = _parsed(file, lambda sink: ijson.parse_coro(sink, multiple_values=True), glance=True)
     for prefix, event, value in islice(events, MAX_EVENTS_TO_RECOGNISE):
         if owner is not None:
             outlines[owner][key] = {} if event == "start_map" else [] if event == "start_array" else value
@@ -106,14 +106,15 @@ def first_records(file: File) -> Iterator[tuple[str, Record]]:
             return
 
 
-def _parsed(file: File, start: Callable[[Any], Any], progress: bool, size: int = CHUNK) -> Iterator[Any]:
-    """What an ijson parser produces from a file, up to the first error."""
+def _parsed(file: File, start: Callable[[Any], Any], progress: bool = False, glance: bool = False) -> Iterator[Any]:
+    """What an ijson parser produces from a file, up to the first error. A glance leaves bad bytes to the reader."""
     results = ijson.sendable_list()
     parser = start(results)
     line = 1
     try:
-        for chunk in file.chunks(lambda text: _whole_escapes(text, size), progress=progress):
-            file.check(chunk, line)
+        for chunk in file.chunks(lambda text: _whole_escapes(text, 4096 if glance else CHUNK), progress=progress):
+            if not glance:
+                file.check(chunk, line)
             parser.send(_encode(chunk))
             line += chunk.count("\n")
             yield from results

@@ -1,6 +1,7 @@
 """Reading values out of another product's records."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -29,6 +30,12 @@ def field[T: (str, list[Any], Record)](record: Record, key: str, kind: type[T]) 
     return kind()
 
 
+def keyword(record: Record, key: str, default: str = "") -> str:
+    """A role or a type, in lower case."""
+    value = record.get(key)
+    return value.strip().lower() if isinstance(value, str) else default
+
+
 def objects(values: Iterable[object], key: str) -> Iterator[Record]:
     for value in values:
         if not isinstance(value, dict):
@@ -37,7 +44,8 @@ def objects(values: Iterable[object], key: str) -> Iterator[Record]:
 
 
 def tidy(text: str) -> str:
-    return checks.UNSTORABLE.sub("", text).strip()
+    is_storable = text.isascii() and "\0" not in text
+    return (text if is_storable else checks.UNSTORABLE.sub("", text)).strip()
 
 
 def label(value: object) -> str | None:
@@ -47,7 +55,8 @@ def label(value: object) -> str | None:
 
 
 def fingerprint(*parts: object) -> str:
-    return digest(*parts).hex()
+    """An id made of content. Spacing and the way that accents are encoded do not change it."""
+    return digest(*(unicodedata.normalize("NFC", str(part)).split() for part in parts)).hex()
 
 
 def moment(value: object, key: str) -> datetime | None:
@@ -71,7 +80,7 @@ def block_texts(record: Record, key: str) -> list[str]:
     if isinstance(content := record.get(key), str):
         return [content]
     blocks = ({"text": block} if isinstance(block, str) else block for block in field(record, key, list))
-    return [field(block, "text", str) for block in objects(blocks, key) if block.get("type", "text") == "text"]
+    return [field(block, "text", str) for block in objects(blocks, key) if keyword(block, "type", "text") == "text"]
 
 
 def without_elements(text: str, opening: re.Pattern[str]) -> str:

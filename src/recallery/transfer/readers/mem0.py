@@ -37,7 +37,7 @@ def _memory(owner: str | None, record: Record) -> Iterator[Note]:
     if "memory" not in record and "content" not in record:
         raise InvalidValue("memory is missing")
     text = fields.tidy(field(record, "memory", str) or field(record, "content", str))
-    if not text or record.get("state") in ("deleted", "archived") or record.get("event") == "DELETE":
+    if not text or fields.keyword(record, "state") in ("deleted", "archived"):
         return
     user_id = owner or label(record.get("user_id"))
     metadata = {key: record[key] for key in _KEPT if record.get(key)} | field(record, "metadata", dict)

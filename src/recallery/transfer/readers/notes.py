@@ -49,9 +49,9 @@ def _notes(file: File, first_day: dict[str, datetime | None]) -> Iterator[Note]:
         day = next(filter(None, map(_opening_day, reversed(piece.headings))), stated)
         # The id leaves the file's name out, so that a renamed file adds nothing. Only words that recur in the notes
         # of several days need the day that the name gives.
-        key = fields.fingerprint(content.split(), day)
+        key = fields.fingerprint(content, day)
         if named and not day and first_day.setdefault(key, named) != named:
-            key = fields.fingerprint(content.split(), named)
+            key = fields.fingerprint(content, named)
         if file.is_member and not piece.headings and not named:
             content = f"{fields.tidy(path.stem)}\n{content}"  # In a notes app, the file's name is the note's title.
         metadata = {**properties, "file": fields.tidy(path.name)}
