@@ -12,7 +12,7 @@ ABSENT = -1
 NAMED = ("user_id", "source_agent", "fact_type", "subject")
 """Columns of strings, held as their numbers in the index's list of names. 0 stands for None."""
 TYPES: dict[str, type[np.generic]] = {
-    **dict.fromkeys(("kept", "superseded", "injection_suspected"), np.bool_),
+    **dict.fromkeys(("kept", "superseded", "partly_stale", "injection_suspected"), np.bool_),
     **dict.fromkeys(("seq", "source_seq", "newer_seq", "likeness"), np.int64),
     **dict.fromkeys(("valid_from", "valid_until", "occurs_from", "occurs_until"), np.int64),
     **dict.fromkeys(("importance", "feedback"), np.float32),

@@ -20,7 +20,7 @@ SAME_ITEM = "aggregation_subject_dedup"
 _SPARE = 10
 # How far each of these moves the log-odds of a score, at most. They decide near ties and nothing else.
 _PER_IMPORTANCE, _PER_FEEDBACK, _FOR_BEING_NEW = 0.04, 0.3, 0.002
-# A message says more than its stale fact, so the news goes ahead of it only if the news matches the query too.
+# The query may be about the rest of a partly stale message, so the news goes ahead only if it matches too.
 _NEWS_SHARE_OF_MESSAGE = 0.6
 by_score = attrgetter("score", "seq")
 
@@ -44,7 +44,7 @@ class Candidate:
     likeness: int
     source_seq: int
     newer_seq: int
-    is_fact: bool
+    partly_stale: bool
     reason: str | None = None
     signals: dict[str, float] | None = None
     hit: Hit | None = None
@@ -128,7 +128,7 @@ class Selector:
             *(table["seq"][rows], ranked.positions[ranks], scores + shift * scores * (1 - scores)),
             *(ranked.bm25[ranks], ranked.cosine[ranks]),
             *(table["likeness"][rows], table["source_seq"][rows], table["newer_seq"][rows]),
-            table["fact_type"][rows] != 0,
+            table["partly_stale"][rows],
         )
         found = list(map(Candidate, *(column.tolist() for column in columns), strict=True))
         if self._request.traced:
@@ -178,7 +178,7 @@ def _put_news_first(found: list[Candidate], riders: Table) -> None:
     for older in stale:
         seen = {older.seq}
         while (newer := by_seq.get(older.newer_seq)) and newer.seq not in seen:
-            if not older.is_fact and newer.score < _NEWS_SHARE_OF_MESSAGE * older.score:
+            if older.partly_stale and newer.score < _NEWS_SHARE_OF_MESSAGE * older.score:
                 break
             if newer.score <= older.score:
                 newer.score, older.score = older.score, older.score * 0.999

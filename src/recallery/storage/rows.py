@@ -55,6 +55,8 @@ class Row(Record):
     """What it is to supersede once it is approved."""
     newer_seq: int | None = None
     """The memory that ranks ahead of this one because it replaces, or may replace, what this one says."""
+    partly_stale: bool = False
+    """A message that says much else besides what `newer_seq` replaces."""
     source_seq: int | None = None
     rides: bool = False
     """A fact that restates part of its message. It is found through that message and needs no vector."""

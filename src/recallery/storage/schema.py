@@ -121,6 +121,7 @@ memories = Table(
     Column("chain", Text),
     Column("replaces", Json),
     Column("newer_seq", BigInteger),
+    _required("partly_stale", Boolean),
     Column("source_seq", BigInteger),
     _required("rides", Boolean),
     _required("rewritten", Boolean),

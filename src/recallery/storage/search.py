@@ -19,6 +19,7 @@ _CHANGES = (
         *(m[name] for name in ("seq", "turn", "status", "rides", "likeness", "labels", "analysis", "user_id", "role")),
         *(m[name] for name in ("speaker", "conversation_id", "source_agent", "fact_type", "subject", "event_date")),
         *(m[name] for name in ("valid_from", "occurs_from", "occurs_until", "injection_suspected", "feedback")),
+        m.partly_stale,
         func.coalesce(m.valid_until, OPEN_END).label("valid_until"),
         func.coalesce(m.confidence, 0.0).label("confidence"),
         func.coalesce(m.source_seq, 0).label("source_seq"),

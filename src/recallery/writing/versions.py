@@ -138,8 +138,10 @@ def _end(change: Change, old: Row, new: Row, chain: str) -> None:
 
 def _point_message(change: Change, fact: Row, newer_seq: int | None) -> None:
     """The message that a stale fact came from stays, but ranks after the news."""
-    if fact.source_seq is not None:
-        change.update_many({fact.source_seq: {"newer_seq": newer_seq}})
+    if fact.source_seq is not None and fact.byte_start is not None and fact.byte_end is not None:
+        for message in memories.at(change.connection, fact.stream, [fact.source_seq]):
+            share = (fact.byte_end - fact.byte_start) / max(1, len(message.content.encode()))
+            change.update(message, newer_seq=newer_seq, partly_stale=share < 0.5)
 
 
 def _unlinked(one: str, other: str) -> bytes:

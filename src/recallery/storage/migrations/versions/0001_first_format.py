@@ -121,6 +121,7 @@ def upgrade() -> None:
         sa.Column("chain", sa.Text()),
         sa.Column("replaces", sa.Text()),
         sa.Column("newer_seq", sa.BigInteger()),
+        sa.Column("partly_stale", sa.Boolean(), nullable=False),
         sa.Column("source_seq", sa.BigInteger()),
         sa.Column("rides", sa.Boolean(), nullable=False),
         sa.Column("rewritten", sa.Boolean(), nullable=False),
