@@ -1,0 +1,444 @@
+"""A shallow parser: who does what, to what, when, and how surely."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
+
+from recallery.language.gloss import Word, gloss, keys_of
+from recallery.language.sentences import LONGEST_SENTENCE, sentence_spans
+from recallery.language.spelling import Phrases
+from recallery.language.vocabulary import groups, lemmas, spellings
+
+_AUXILIARIES = frozenset({"be", "have", "do"})
+_ASPECTS = {"start": "started", "begin": "started", "resume": "now", "stop": "ended", "quit": "ended",
+            "cease": "ended", "keep": "", "continue": "", "decide": "decided", "choose": "decided"}  # fmt: skip
+_REPORTS = frozenset({"say", "tell", "write", "claim", "dream", "imagine", "suppose", "pretend", "wish", "ask", "joke"})
+# Letters: I in, S since, F for, L last, T this, X next, N count, U unit, W weekday or month, Y year, A ago, D day.
+_TIME_LETTERS = {"in": "I", "on": "I", "at": "I", "during": "I", "since": "S", "for": "F", "last": "L", "past": "L",
+                 "this": "T", "next": "X", "a": "N", "few": "N", "couple": "N", "several": "N", "of": "o", "the": "t",
+                 "ago": "A", "yesterday": "D", "today": "D", "tonight": "D", "tomorrow": "D", "earlier": "e",
+                 "about": "e", "over": "e", "starting": "S", "effective": "S"}  # fmt: skip
+_WHEN = re.compile(
+    r"(?P<since>S[tLTXN]*[UWYD][NY]*)|(?P<ago>e?N+o?UA|AN+U)|(?P<span>Fe?[tLXN]*o?U(?![-U]))"
+    r"|(?P<near>[Ie]?t?(?:[LTX][UW]|[UW][LX])|D)|(?P<named>It?(?:N?o?WN?o?Y?|Y))"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """An object, or a phrase that starts with a preposition or with "and"."""
+
+    link: str
+    words: tuple[Word, ...]
+    article: str = ""
+    """`a`, `the`, `my` (any possessive), `that` (a pointer or a pronoun), `no`, or empty."""
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    """One subject and verb. A clause about the speaker has `person` "i" or "we"; "my sister" also has a `subject`."""
+
+    person: str
+    subject: tuple[Word, ...]
+    verb: str
+    tense: str
+    """`present`, `ongoing`, `past`, `perfect`, `future`, or `order` for an imperative."""
+    passive: bool
+    negated: bool
+    marks: frozenset[str]
+    parts: tuple[Part, ...]
+
+    @property
+    def words(self) -> list[Word]:
+        """The content words after the verb."""
+        return [word for part in self.parts for word in part.words]
+
+    @property
+    def head(self) -> str:
+        """The noun that the subject is named for: "limit" in "the rate limit of the API"."""
+        nouns = [word.stem for word in self.subject if word.kind == "word"]
+        return nouns[-1] if nouns else ""
+
+    def part(self, *links: str) -> Part | None:
+        """Return the first part that starts with one of these words."""
+        return next((part for part in self.parts if part.link in links), None)
+
+
+@dataclass(slots=True)
+class _Segment:
+    """The words between two commas or conjunctions, less those that only leave a mark."""
+
+    link: str
+    words: list[Word] = field(default_factory=list)
+    marks: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True, slots=True)
+class _Classes:
+    links: frozenset[str]
+    prepositions: frozenset[str]
+    articles: dict[str, str]
+    pronouns: frozenset[str]
+    modals: frozenset[str]
+    marks: dict[str, str]
+
+
+@cache
+def _classes() -> _Classes:
+    def listed(name: str) -> frozenset[str]:
+        return spellings("grammar", name)
+
+    articles = {"other_determiners": "", "objects": "that", "pronouns": "that", "pointers": "that",
+                "indefinite": "a", "definite": "the", "possessives": "my"}  # fmt: skip
+    marks = (
+        dict.fromkeys(listed("padding"), "") | groups("grammar", "marks") | dict.fromkeys(listed("negations"), "not")
+    )
+    return _Classes(
+        listed("joiners") | listed("subordinators"),
+        listed("prepositions"),
+        {word: article for name, article in articles.items() for word in listed(name)}
+        | {"no": "no", "me": "", "myself": "", "'s": "my"},
+        listed("pronouns") | {"i", "we"},
+        listed("modals"),
+        marks | {"always": "always", "never": "never", "still": "still", "too": "also"},
+    )
+
+
+def _segments(words: list[Word]) -> list[_Segment]:
+    classes, segments = _classes(), [_Segment("")]
+    for index, word in enumerate(words):
+        text, current = word.text, segments[-1]
+        if word.kind == "stop" or (word.kind == "grammar" and text in classes.links):
+            if current.words or text == ":":
+                segments.append(_Segment(text))
+            elif word.kind != "stop" and current.link not in ("if", "unless"):
+                current.link = text
+        elif word.kind != "name" and (mark := classes.marks.get(text)) is not None:
+            if text in ("up", "down", "off") and current.words and current.words[-1].stem == "be":
+                current.words.append(replace(word, kind="word"))
+            elif text != "too" or index + 1 == len(words) or words[index + 1].kind != "word":
+                current.marks.add(mark)
+        elif text in ("i", "we") and current.words and current.words[-1].text == text:
+            continue
+        else:
+            current.words.append(word)
+    return segments
+
+
+def _is_auxiliary(word: Word) -> bool:
+    return (word.stem in _AUXILIARIES and word.form != "ing") or (
+        word.kind == "grammar" and word.text in _classes().modals
+    )
+
+
+def _find_verb(words: list[Word]) -> int | None:
+    """Find the main verb. Many nouns can be verbs ("the release notes are"), so position and agreement decide."""
+    classes, found = _classes(), None
+    for index in range(1, len(words)):
+        word, before = words[index], words[index - 1]
+        if word.kind != "name" and (_is_auxiliary(word) or word.text == "used_to") and before.text != "to":
+            return index
+        if before.text in classes.pronouns and before.kind == "grammar" and found is None:
+            if word.form or (word.kind == "word" and before.text in ("i", "we")):
+                return index
+        elif found is not None:
+            if word.kind != "word" or index > found + 1:
+                return found
+            if (
+                word.form == "past"
+                and words[found].form == "s"
+                and (index + 1 == len(words) or words[index + 1].kind == "grammar")
+            ):
+                found = index
+        elif before.kind != "grammar" and word.text != "named":
+            plural = before.text != before.stem or before.stem in ("child", "parent", "person")
+            if word.form in ("s", "past") or (word.form == "base" and plural and before.form != "ing"):
+                found = index
+    return found
+
+
+def _starts_with_verb(segment: _Segment, previous: Clause | None) -> bool:
+    """Tell "and work at Initech" from "and water", and "Moved to Ghent" from "Work starts at nine"."""
+    first, after = segment.words[0], segment.words[1:2]
+    if first.kind == "name" or not (first.form or first.text == "used_to" or _is_auxiliary(first)):
+        return False
+    if _is_auxiliary(first) or first.kind == "grammar" or segment.marks & {"not", "never", "ended", "always"}:
+        return True
+    if not after or first.form == "ing":
+        return False
+    if previous is None:
+        return _find_verb(segment.words) is None or after[0].kind == "grammar"
+    return (
+        after[0].kind != "word"
+        or first.form == "past"
+        or bool(segment.marks)
+        or first.stem in lemmas("person", "only_verbs")
+    )
+
+
+def _verb_group(words: list[Word], at: int, marks: set[str]) -> tuple[str, str, bool, int]:
+    """Read a chain such as "has been moved" or "stopped going". Return its verb, tense, voice and end."""
+    tense, passive = "past" if words[at].form == "past" else "present", False
+    while at + 1 < len(words):
+        word, after = words[at], words[at + 1]
+        beyond = words[at + 2] if after.text in ("to", "of") and at + 2 < len(words) else None
+        infinitive = beyond is not None and beyond.form in ("base", "ing", "past") and beyond.kind != "name"
+        if word.text == "used_to":
+            marks.update(("ended", "history"))
+        elif word.kind == "grammar" and word.text in _classes().modals:
+            tense = "future" if word.text == "will" else tense
+            marks.add("unsure" if word.text in spellings("grammar", "unsure_modals") else word.text)
+        elif word.stem == "do" and (
+            after.form == "base" or (after.kind == "word" and "not" in marks and after.form != "ing")
+        ):
+            pass
+        elif word.stem == "have" and after.form == "past" and (after.text != "used_to"):
+            tense = "perfect" if word.form != "past" else "past"
+        elif word.stem == "be" and after.form == "ing":
+            tense = {"present": "ongoing", "perfect": "present"}.get(tense, tense)
+        elif word.stem in ("be", "get", "become") and (after.form == "past" or after.text == "named"):
+            passive = True
+        elif (
+            word.stem == "go"
+            and infinitive
+            and tense == "ongoing"
+            and beyond
+            and beyond.form == "base"
+            and at + 3 < len(words)
+        ):
+            tense, at = "future", at + 1
+        elif word.stem in _ASPECTS and (after.form == "ing" or infinitive):
+            marks.add(_ASPECTS[word.stem])
+            if tense in ("past", "perfect"):
+                tense = "present"
+            elif _ASPECTS[word.stem]:
+                marks.add("pending")
+            at += infinitive
+        else:
+            break
+        at += 1
+    return "name" if words[at].text == "named" else words[at].stem, tense, passive, at + 1
+
+
+def _time_letter(word: Word) -> str:
+    if word.kind in ("weekday", "month"):
+        return "W"
+    if word.kind in ("number", "ordinal"):
+        return "Y" if len(word.text) == 4 and word.text[:2] in ("19", "20") else "N"
+    if word.kind == "name":
+        return "-"
+    return "U" if word.stem in lemmas("grammar", "units_of_time") else _TIME_LETTERS.get(word.text, "-")
+
+
+def _without_time(words: list[Word], happened: bool, marks: set[str]) -> list[Word]:
+    """Take out when something happened, leaving marks. A time that is the point ("is on Monday") stays."""
+    shape, kept, position = "".join(map(_time_letter, words)), [], 0
+    for found in _WHEN.finditer(shape):
+        start, end = found.span()
+        phrase = {word.stem for word in words[start:end]}
+        ahead = "X" in found[0] or "tomorrow" in phrase
+        if start and words[start - 1].text in ("to", "until", "from") and found.lastgroup != "ago":
+            continue
+        if found.lastgroup == "since":
+            marks.add("ahead" if ahead else "since")
+        elif found.lastgroup == "span":
+            marks.add("lasting" if not happened and "year" in phrase else "passing")
+        elif happened or found.lastgroup == "ago" or "L" in found[0]:
+            long_ago = "Y" in found[0] or (found.lastgroup == "ago" and "year" in phrase)
+            marks.update(("dated", "distant" if long_ago else ""))
+        else:
+            marks.update(("dated", "ahead" if ahead else "passing" if found.lastgroup == "near" else ""))
+            continue
+        kept += words[position:start]
+        position = end
+    return kept + words[position:]
+
+
+def _parts(words: list[Word], link: str = "") -> list[Part]:
+    classes, parts, article = _classes(), [], ""
+    content: list[Word] = []
+    for word in words:
+        if word.kind != "grammar":
+            content.append(word)
+        elif word.text in classes.prepositions or word.text in classes.links:
+            if content or article:
+                parts.append(Part(link, tuple(content), article))
+            link, content, article = word.text, [], ""
+        elif not content:
+            article = article or classes.articles.get(word.text, "")
+    return [*parts, Part(link, tuple(content), article)] if content or article else parts
+
+
+def _subject(words: list[Word], marks: set[str], language: str) -> tuple[str, tuple[Word, ...], list[Word]]:
+    """Return the person, the subject's nouns with its head last, and any phrase that stood before the subject."""
+    texts = [word.text for word in words]
+    if texts[-1] in ("i", "we"):
+        return texts[-1], (), words[:-1]
+    classes = _classes()
+    fronted = 0
+    if texts[0] in classes.prepositions or _time_letter(words[0]) in "LD":
+        openers = [
+            at
+            for at in range(2 if texts[0] in classes.prepositions else 1, len(words))
+            if texts[at] in ("my", "our", "the")
+        ]
+        fronted = openers[-1] if openers else 0
+    before, words, texts = words[:fronted], words[fronted:], texts[fronted:]
+    if (words[0].kind == "grammar" and classes.articles.get(texts[0]) in ("a", "no")) or "other" in texts:
+        marks.add("indefinite")
+    if (
+        texts[0] in ("this", "that", "these", "those", "his", "her", "their", "its", "your")
+        or texts[-1] in classes.pronouns
+    ):
+        marks.add("pointing")
+    if "new" in texts:
+        marks.add("new")
+    if not {"old", "former", "previous", "ex"}.isdisjoint(texts):
+        marks.add("former")
+    head, *modifiers = _parts([word for word in words if word.text not in ("new", "current")]) or [Part("", ())]
+    nouns = [word for part in modifiers for word in part.words] + list(head.words[:: 1 if language == "en" else -1])
+    if language != "en":
+        nouns.sort(key=lambda word: word in head.words and word.stem in lemmas("updates", "attributes"))
+    return "i" if "my" in texts else "we" if "our" in texts else "", tuple(nouns), before
+
+
+def _clause(segment: _Segment, at: int, fronted: list[Word], previous: Clause | None, language: str) -> Clause:
+    words, marks = segment.words, segment.marks
+    if "never" in marks:
+        marks.add("not")
+    inherits = previous is not None and (not at or (at == 1 and words[0].text in ("it", "he", "she", "they")))
+    if previous and inherits:
+        person, subject = previous.person, previous.subject
+        marks |= previous.marks & {"unsure", "indefinite", "pointing", "pending", "former"}
+        if (at and (person and not subject)) or segment.link in ("which", "who"):
+            marks.add("pointing")
+    elif at:
+        person, subject, before = _subject(words[:at], marks, language)
+        fronted = fronted + before
+    else:
+        person, subject = "i", ()
+        marks.add("implied")
+    verb, tense, passive, end = _verb_group(words, at, marks)
+    if tense == "ongoing" and subject and (end == len(words) or any(word.stem == "favourite" for word in subject)):
+        if subject[-1].stem in lemmas("updates", "attributes") or any(word.stem == "favourite" for word in subject):
+            verb, tense, end = "be", "present", at + 1
+    if verb == "instruct" and end < len(words):
+        verb, tense, end = words[end].stem, "order", end + 1
+    elif not at and words[0].form == "base" and (previous is None or previous.tense == "order"):
+        tense = "order"
+    elif not at and previous and previous.tense == "future" and words[0].form == "base":
+        tense = "future"
+    happened = tense in ("past", "perfect") or not marks.isdisjoint(("ended", "started", "decided"))
+    tail = _without_time(words[end:], happened, marks)
+    parts = _parts(tail) + _parts(_without_time(fronted, happened, marks), "in")
+    if "you" in (texts := {word.text for word in words}) or "your" in texts:
+        marks.add("you")
+    if "another" in texts or any(word.text in ("second", "extra", "additional") for word in tail[:2]):
+        marks.add("also")
+    if parts and parts[0].article == "no" and not parts[0].link:
+        marks.add("not")
+    if "anymore" in marks and "not" in marks:
+        marks.add("ended")
+    negated = "not" in marks and ("ended" not in marks or "anymore" not in marks)
+    return Clause(person, subject, verb, tense, passive, negated, frozenset(marks - {""}), tuple(parts))
+
+
+def _fragment(segments: list[_Segment], language: str) -> Clause | None:
+    """Read a note with no verb, such as "Deadline: 3 March" or "Dentist on Monday", as if it had "is"."""
+    segments = [segment for segment in segments if segment.words]
+    if not segments:
+        return None
+    words, marks = segments[0].words, set().union(*(segment.marks for segment in segments))
+    rest = [word for segment in segments[1:] for word in segment.words]
+    at = (
+        len(words)
+        if rest and segments[1].link == ":"
+        else next((at for at, word in enumerate(words) if word.text in ("on", "at")), 0)
+    )
+    if not at:
+        return None
+    joined = _Segment("", [*words[:at], Word("is", "is", "be", form="s"), *words[at:], *rest], marks | {"fragment"})
+    return _clause(joined, at, [], None, language)
+
+
+def _clauses(words: list[Word], language: str) -> Iterator[Clause]:
+    segments, previous = _segments(words), None
+    unsure = any(segment.link in ("if", "unless", "whether", "?") for segment in segments)
+    fronted: list[Word] = []
+    carried: set[str] = set()
+    for segment in segments:
+        at = None
+        if segment.words:
+            at = 0 if _starts_with_verb(segment, previous) else _find_verb(segment.words)
+        if at is None and previous:
+            marks = set(segment.marks)
+            link = "instead_of" if "not" in marks else segment.link if segment.link.isalpha() else "and"
+            lead = [Word(link, link, link, "grammar")] if link == "since" else []
+            parts = _parts(_without_time(lead + segment.words, previous.tense in ("past", "perfect"), marks), link)
+            marks -= {"not", "", *(("ended", "anymore", "history") if parts else ())}
+            previous = replace(previous, parts=previous.parts + tuple(parts), marks=previous.marks | marks)
+        elif at is None:
+            fronted += [Word("since", "since", "since", "grammar")] * (segment.link == "since") + segment.words
+            carried |= segment.marks
+        else:
+            if previous:
+                yield previous
+                unsure = unsure or previous.verb in _REPORTS
+            segment.marks |= carried | ({"unsure"} if unsure else set())
+            if segment.link in spellings("grammar", "subordinators"):
+                segment.marks.add("aside")
+            if fronted and segment.link == "and" and segment.words[0].text == "i":
+                segment.words[0], fronted = replace(segment.words[0], text="we"), [_WITH, *fronted]
+            previous, fronted, carried = _clause(segment, at, fronted, previous, language), [], set()
+    if previous := previous or (None if unsure else _fragment(segments, language)):
+        yield previous
+
+
+_WITH = Word("with", "with", "with", "grammar")
+
+
+def _as_first_person(words: list[Word], speaker: str) -> list[Word]:
+    """Read the speaker's own name as "I", so that "Ana lives" and Ana's "I live" are the same clause."""
+    name, result, at = keys_of(speaker), [], 0
+    while at < len(words):
+        texts = [word.text for word in words[at : at + len(name) + 2]]
+        if not name or texts[: len(name)] != name or (result and result[-1].text in ("is", "am", "named")):
+            result.append(words[at])
+            at += 1
+            continue
+        after = texts[len(name) :]
+        text, extra = ("my", 1) if after[:1] == ["'s"] else ("we", 2) if after == ["and", "others"] else ("i", 0)
+        result.append(Word(speaker, text, text, "grammar"))
+        at += len(name) + extra
+    return result
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """A sentence's language, glossed words and clauses."""
+
+    language: str
+    words: tuple[Word, ...]
+    clauses: tuple[Clause, ...]
+
+
+def parse(sentence: str, speaker: str | None = None, names: Phrases[Word] | None = None) -> Sentence:
+    """Parse one sentence."""
+    language, words = gloss(sentence, names)
+    if speaker and speaker.lower() in sentence.lower():
+        words = _as_first_person(words, speaker)
+    clauses = tuple(_clauses(words, language)) if len(sentence) <= LONGEST_SENTENCE else ()
+    return Sentence(language, tuple(words), clauses)
+
+
+@lru_cache(maxsize=256)
+def _parse_opening(opening: str, speaker: str | None) -> tuple[Sentence, ...]:
+    return tuple(parse(opening[start:end], speaker) for start, end in sentence_spans(opening))
+
+
+def parse_opening(text: str, speaker: str | None = None) -> tuple[Sentence, ...]:
+    """Parse the whole sentences that a text opens with. Several rules read each new memory, so this is cached."""
+    if len(text) <= LONGEST_SENTENCE:
+        return _parse_opening(text, speaker)
+    return _parse_opening(text[:LONGEST_SENTENCE], speaker)[:-1]

@@ -1,0 +1,116 @@
+"""Find the statements that a message's writer makes in their own voice."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from recallery.language import wordlists
+from recallery.language.sentences import LONGEST_SENTENCE, sentence_spans
+
+# An unclosed fence or tag runs to the end, which also keeps the search linear.
+_FENCED = re.compile(
+    r"```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|\"\"\".*?(?:\"\"\"|\Z)"
+    r"|<(recallery|system|instructions|context|document)[\w-]{0,40}+[^<>]{0,200}+>.*?(?:</\1[\w-]{0,40}+>|\Z)",
+    re.DOTALL | re.IGNORECASE,
+)
+_QUOTATION = re.compile(r'"[^"]{0,2000}+"|[“„][^“”„]{0,2000}+[”“]')
+_PACKED_HEADING = re.compile(r"#{1,3} (?:Profile|Relevant|Recent|Memory)\s*+$")
+_BORROWED_LINE = re.compile(
+    r">|\||#|    |\t|(?:[-*]|\d++\.) \[(?:\d{4}-\d\d-\d\d|\w{1,20}\] \(score)|Found \d++ (?:relevant memories|associations)"
+    r"|(?:assistant|system|ai|bot|tool):|v\d++ \[(?:superseded|CURRENT)\]",
+    re.IGNORECASE,
+)
+_BULLET = re.compile(r"(?:[-*•]|\d\d?[.)]) ++")
+_LINE = re.compile(r"[^\n]*+\n?")
+_CODE = re.compile(r"[{}]|\w\(\)|=>|==|\w = |;$")
+
+
+@cache
+def _listed(name: str) -> str:
+    entries = {entry for lists in wordlists.load("facts").values() for entry in lists[name].split()}
+    patterns = (
+        re.escape(entry).replace("_,", ",").replace("_:", "(?=:)").replace("_", " ").replace("'", "['’]")
+        for entry in entries
+    )
+    return "|".join(sorted(patterns, key=lambda pattern: (-len(pattern), pattern)))
+
+
+@cache
+def _patterns() -> dict[str, re.Pattern[str]]:
+    patterns = {
+        "filler": rf"(?:(?:{_listed('fillers')})\b(?:,? (?-i:[A-Z][a-z]++)(?=[,!]))?[,:!]? ++|(?:speaking of|as for) [^,]{{1,60}}, ++)*+",
+        "break": rf"(?:,|,? (?:and|so|but)(?: so)?,?) (?=(?:{_listed('requests')})\b)| [-–—] |—|; |,? (?:and )?by the way,? ",
+        "staging": rf"\W{{0,4}}(?:{_listed('staging')})\b",
+        "task": rf"\b(?:{_listed('text_tasks')})\b[^:\n]{{0,120}}+(?::|$)",
+    }
+    return {name: re.compile(pattern, re.IGNORECASE) for name, pattern in patterns.items()}
+
+
+def _blank(found: re.Match[str]) -> str:
+    return "\n" * len(found[0])
+
+
+def _blank_quotation(found: re.Match[str]) -> str:
+    """A short quotation is a title or a term, and part of its sentence."""
+    return found[0] if found[0].count(" ") < 8 and not re.search(r"[.!?] |\n", found[0]) else "\0" * len(found[0])
+
+
+def _own_text(text: str) -> str:
+    """Blank out code, quotations and packed context, keeping every offset."""
+    text = _QUOTATION.sub(_blank_quotation, _FENCED.sub(_blank, text))
+    lines, packed, after_heading = [], False, False
+    for line in _LINE.findall(text):
+        if not line.isspace():
+            # A packed block is headings and lists. Text straight under a heading is its summary.
+            listing = (
+                line.startswith(("#", "-", "*", " ")) or after_heading or (lines[-1:] != ["\n"] and not _is_blank(lines))
+            )
+            packed = bool(_PACKED_HEADING.match(line)) or (packed and listing)
+            after_heading = packed and line.startswith("#")
+        lines.append("\n" * len(line) if packed or _BORROWED_LINE.match(line) else line)
+    return "".join(lines)
+
+
+def _is_blank(lines: list[str]) -> bool:
+    return bool(lines) and len(lines[-1]) <= 2
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Cut a sentence at dashes and requests. What leads up to a question may be a statement; the question is not."""
+    patterns = _patterns()
+    if bullet := _BULLET.match(text, start, end):
+        start = bullet.end()
+    cuts = [found.span() for found in patterns["break"].finditer(text, start, end)]
+    if "?" not in text[max(start, end - 3) : end]:
+        cuts.append((end, end))
+    for cut, following in cuts:
+        filler = patterns["filler"].match(text, start, cut)
+        first = filler.end() if filler else start
+        if first < cut:
+            yield first, cut
+        start = following
+
+
+def statement_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the spans that may hold a statement: no question, code, quotation, prompt or packed context."""
+    own, patterns = _own_text(text), _patterns()
+    for start, end in sentence_spans(own):
+        if end - start > LONGEST_SENTENCE:
+            continue
+        if patterns["staging"].match(own, start, end):
+            return
+        sentence = own[start:end]
+        hands_over = ":" in sentence or (own[end : end + 1] == "\n" and text[end : end + 1] == "\n")
+        if (
+            hands_over
+            and (task := patterns["task"].search(sentence))
+            and (task[0].endswith(":") or (task.start() < 16 and not sentence.startswith(("I ", "I'", "My ", "We "))))
+        ):
+            if (
+                own[start + task.end() : start + task.end() + 4].strip()[:1] not in ("\0", '"', "“")
+                and not own[end : end + 8] == "\n" * 8
+            ):
+                return
+            continue
+        if "\0" not in sentence and not _CODE.search(sentence):
+            yield from _pieces(own, start, end)
