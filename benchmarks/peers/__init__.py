@@ -1,0 +1,1 @@
+"""Recallery beside mem0, mcp-memory-service and Hindsight. Run `python -m benchmarks.peers --help`."""
