@@ -1,0 +1,3 @@
+from recallery.cli import main
+
+main()

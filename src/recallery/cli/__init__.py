@@ -1,0 +1,57 @@
+"""The `recallery` command. Each command imports what it needs when it runs, so that help appears at once."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, Group, Parameter
+
+from recallery.cli import keys, memories, review, serving
+from recallery.errors import RecalleryError
+
+app = App(
+    name="recallery",
+    help="""Long-term memory for AI agents.
+
+    Try:
+
+    ```
+    recallery store "The cat is called Miso"
+    recallery search "name of my pet"
+    recallery serve
+    ```
+    """,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+
+_COMMANDS = {
+    "Remember and recall": (memories.store, memories.search, memories.list_, memories.history, memories.forget),
+    "Serve": (serving.serve, serving.mcp),
+    "Manage": (memories.status, review.app, keys.app),
+}
+for _title, _commands in _COMMANDS.items():
+    _group = Group.create_ordered(_title)
+    for _place, _command in enumerate(_commands):
+        if isinstance(_command, App):
+            _command.group, _command.sort_key = _group, _place
+            app.command(_command)
+        else:
+            app.command(_command, group=_group, sort_key=_place)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    for output in (sys.stdout, sys.stderr):
+        if isinstance(output, io.TextIOWrapper):
+            output.reconfigure(encoding="utf-8", errors="backslashreplace")
+    logging.basicConfig(format="%(levelname)s: %(message)s")
+    try:
+        app(arguments)
+        sys.stdout.flush()
+    except RecalleryError as error:
+        sys.exit(f"error: {error}")
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wanted. Python would complain once more when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
