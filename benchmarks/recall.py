@@ -26,7 +26,6 @@ from recallery.errors import RecalleryError
 from recallery.memory import Memory
 from recallery.models.files import ENGLISH
 from recallery.models.pool import Models
-from recallery.settings import EmbeddingSettings
 
 
 class Hit(NamedTuple):
@@ -197,11 +196,11 @@ def _measure_server(cases: list[Case], url: str, extract: bool) -> None:
 
 
 def _measure_library(cases: list[Case], extract: bool) -> None:
-    embedder = Models(EmbeddingSettings()).get(ENGLISH, wait=True)
-    assert embedder is not None
     replies: list[Reply] = []
     bare: list[float] = []
     with scratch_memory() as memory:
+        embedder = Models(memory.settings.embedding).get(ENGLISH, wait=True)
+        assert embedder is not None
         for case in cases:
             replies += ask(Library(memory), case, extract=extract)
             # Timed case by case, so that a change in the machine's load touches both figures alike.

@@ -17,7 +17,7 @@ class Recallery(Adapter):
     async def add(self, conversations: list[Json]) -> None:
         for each in conversations:
             self.memory.ingest(each["messages"], stream=self.stream, conversation_id=each["id"], date=each["date"])
-        self.memory.embed_missing()
+        self.indexed = self.memory.embed_missing()
         # The first search loads the stream's index, which is part of being fully indexed.
         await self.search("anything at all", None)
 
@@ -26,7 +26,9 @@ class Recallery(Adapter):
         return [hit.source_message_id or hit.id for hit in hits]
 
     async def verify(self, conversations: list[Json]) -> None:
-        require(await self.search(conversations[0]["messages"][0]["content"], None), "it finds nothing")
+        require(not self.indexed.failed, f"it could not index everything: {self.indexed.errors}")
+        hits = self.memory.search(conversations[0]["messages"][0]["content"], stream=self.stream, dry_run=True)
+        require(any(hit.vector_score for hit in hits), "it searches by keyword only")
 
 
 if __name__ == "__main__":
