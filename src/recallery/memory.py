@@ -16,7 +16,9 @@ from recallery.access.review import Review
 from recallery.background import Background
 from recallery.core import Core
 from recallery.errors import InvalidValue, NotFound
+from recallery.graph import Graph
 from recallery.jobs.backlog import index_everything
+from recallery.prompts import Prompts
 from recallery.records import (
     Erased,
     Indexed,
@@ -337,6 +339,16 @@ class Memory:
         return self._core.now()
 
     # More groups of methods
+
+    @property
+    def prompts(self) -> Prompts:
+        """Context packs, ambient snippets, the profile and MEMORY.md."""
+        return Prompts(self._core, self._gate)
+
+    @property
+    def graph(self) -> Graph:
+        """Entities, their relations, and associations."""
+        return Graph(self._core, self._gate)
 
     @property
     def review(self) -> Review:

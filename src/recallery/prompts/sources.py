@@ -1,0 +1,69 @@
+"""Where a prompt's statements come from: a search, the most important facts, or the newest memories."""
+
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from recallery.core import Core, Scope
+from recallery.prompts.statements import Statement
+from recallery.prompts.telling import Teller
+from recallery.records import DAY, Results
+from recallery.search import service
+from recallery.search.filters import Filters
+from recallery.storage import prompts as reads
+from recallery.storage.prompts import Note
+
+LASTING = ("preference_or_decision", "fact", "experience")
+RECENT_SECS = 7 * DAY
+_FOR_PROMPT = Filters(for_prompt=True)
+_PAGE = 60
+_MESSAGES_LOOKED_AT = 12
+"""Messages that gave no fact are mostly chatter, so only the last few are worth a look."""
+
+
+def search(core: Core, scopes: Sequence[Scope], query: str, top_k: int) -> Results:
+    return service.search(core, scopes, query, _FOR_PROMPT, top_k=top_k)
+
+
+def important(core: Core, scopes: Sequence[Scope], fact_types: Sequence[str], limit: int) -> list[Note]:
+    """The facts most worth knowing, best first; up to `limit` of each type in each stream."""
+    with core.database.read() as connection:
+        notes = [
+            note
+            for scope in scopes
+            for note in reads.most_important(connection, scope.stream, scope.user_id, core.now(), fact_types, limit)
+        ]
+    return sorted(notes, key=lambda note: (_worth(note), note.valid_from, note.seq), reverse=True)
+
+
+def recent(core: Core, scopes: Sequence[Scope], teller: Teller, since: int, limit: int) -> Iterator[Statement]:
+    """What was stored since a time, newest first, read as it is needed from at most `limit` memories a stream."""
+    streams = (islice(_newest(core, scope, since), limit) for scope in scopes)
+    return teller.of_listed(heapq.merge(*streams, key=lambda note: note.created_at, reverse=True))
+
+
+def distinct(statements: Iterable[Statement]) -> Iterator[Statement]:
+    seen: set[object] = set()
+    for statement in statements:
+        if seen.isdisjoint(keys := (statement.note.id, statement.gist())):
+            seen.update(keys)
+            yield statement
+
+
+def _worth(note: Note) -> float:
+    # Novelty moves importance a little on every fact, which should not outweigh how sure a fact is.
+    return round(note.importance * (note.confidence or 0) + note.feedback / 2 - bool(note.doubted_by) / 4, 1)
+
+
+def _newest(core: Core, scope: Scope, since: int) -> Iterator[Note]:
+    messages, last = 0, None
+    while True:
+        with core.database.read() as connection:
+            page = reads.newest(connection, scope.stream, scope.user_id, core.now(), since, _PAGE, last)
+        for last in page:
+            messages += last.fact_type is None
+            if last.fact_type or messages <= _MESSAGES_LOOKED_AT:
+                yield last
+        # Facts further back than a page of chatter are not what happened lately.
+        if len(page) < _PAGE or not any(note.fact_type for note in page):
+            return

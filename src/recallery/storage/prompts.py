@@ -1,0 +1,177 @@
+"""The reads behind prompts. They run on every turn of an agent, so each is bounded and takes few columns."""
+
+import datetime as dt
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Select,
+    and_,
+    bindparam,
+    case,
+    exists,
+    func,
+    or_,
+    select,
+    tuple_,
+    union_all,
+)
+
+from recallery.records import COMMON_USER, day_of
+from recallery.storage.memories import SEARCHABLE, is_current, m, seen_by
+from recallery.storage.schema import memories
+
+_OPENING = 2_000
+"""How many characters of a text a listing reads; it shows fewer."""
+
+
+class Note(NamedTuple):
+    """As much of a memory as a prompt needs."""
+
+    content: str
+    doubted_by: str | None
+    """A later memory that may have replaced this one, and has not been deleted since."""
+    id: str
+    stream: str
+    seq: int
+    status: str
+    user_id: str
+    created_at: int
+    valid_from: int
+    valid_until: int | None
+    importance: float
+    feedback: float
+    fact_type: str | None
+    subject: str | None
+    confidence: float | None
+    event_date: str | None
+    event_resolved: bool
+    topic: str | None
+    chain: str | None
+    role: str | None
+    speaker: str | None
+    date: str | None
+    source_id: str | None
+    byte_start: int | None
+    byte_end: int | None
+    injection_suspected: bool
+
+    @property
+    def day(self) -> dt.date:
+        """The day that "yesterday" in the text counts from."""
+        return dt.datetime.fromisoformat(self.date).date() if self.date else day_of(self.valid_from)
+
+    def may_be_told(self, now: int) -> bool:
+        lapsed = self.valid_until is not None and self.valid_until < now
+        return self.status == "active" and not (lapsed or self.injection_suspected)
+
+
+class Ended(NamedTuple):
+    """A fact that was superseded."""
+
+    analysis: str
+    user_id: str
+    speaker: str | None
+    valid_until: int
+    newer_seq: int | None
+
+
+_other = memories.alias("other")
+_still_there = exists().where(
+    _other.c.stream == m.stream, _other.c.seq == m.newer_seq, or_(*(_other.c.status + "" == s for s in SEARCHABLE))
+)
+_COLUMNS = (
+    case((and_(m.outdated_by.is_not(None), _still_there), m.outdated_by)).label("doubted_by"),
+    *(m[name] for name in Note._fields[2:]),
+)
+_WHOLE = select(m.content, *_COLUMNS)
+_BY_ID = _WHOLE.where(m.id.in_(bindparam("ids", expanding=True)))
+_said = memories.alias("said")
+_DRAWN = _WHOLE.select_from(_said.join(memories, and_(m.stream == _said.c.stream, m.source_seq == _said.c.seq))).where(
+    _said.c.id.in_(bindparam("ids", expanding=True))
+)
+_WITH_FACTS = union_all(_BY_ID, _DRAWN)
+_LATEST = _WHOLE.where(m.stream == bindparam("stream"), m.chain == bindparam("chain"), m.status + "" == "active")
+_ENDED = (
+    select(*(m[name] for name in Ended._fields))
+    .where(m.stream == bindparam("stream"), m.status == "superseded", m.fact_type + "" != "")
+    .order_by(m.created_at.desc(), m.seq.desc())
+    .limit(bindparam("limit"))
+)
+
+
+def with_facts(connection: Connection, ids: Collection[str]) -> list[Note]:
+    """These memories, and the facts that were drawn from them, in any status."""
+    return _notes(connection, _WITH_FACTS, ids=list(ids))
+
+
+def latest(connection: Connection, note: Note) -> Note | None:
+    """The active version that an old one leads to."""
+    return next(iter(_notes(connection, _LATEST, stream=note.stream, chain=note.chain)), None)
+
+
+def ended(connection: Connection, stream: str, limit: int) -> list[Ended]:
+    """The newest of a stream's superseded facts."""
+    return list(map(Ended._make, connection.execute(_ENDED, {"stream": stream, "limit": limit}).all()))
+
+
+def most_important(
+    connection: Connection, stream: str, user_id: str | None, now: int, fact_types: Sequence[str], limit: int
+) -> list[Note]:
+    """Up to `limit` current facts of each type, by importance and then newest first."""
+    query = _most_important(tuple(fact_types), user_id is not None)
+    return _notes(connection, query, stream=stream, user_id=user_id, now=now, limit=limit)
+
+
+def newest(
+    connection: Connection,
+    stream: str,
+    user_id: str | None,
+    now: int,
+    since: int,
+    limit: int,
+    after: Note | None = None,
+) -> list[Note]:
+    """A page of the current facts stored since a time, and of the users' messages that gave none. Newest first."""
+    created_at, seq = (after.created_at, after.seq) if after else (2**62, 0)
+    values = {"stream": stream, "user_id": user_id, "now": now, "since": since, "limit": limit}
+    return _notes(connection, _newest(user_id is not None), created_at=created_at, seq=seq, **values)
+
+
+def count_current(connection: Connection, stream: str, user_id: str | None, now: int, limit: int | None = None) -> int:
+    rows = select(m.seq).where(m.stream == stream, is_current(now), *seen_by(user_id)).limit(limit).subquery()
+    return connection.scalar(select(func.count()).select_from(rows)) or 0
+
+
+def _listing(of_user: bool, *conditions: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
+    query = select(func.substr(m.content, 1, _OPENING).label("content"), *_COLUMNS).where(
+        m.stream == bindparam("stream"), is_current(bindparam("now")), ~m.injection_suspected, *conditions
+    )
+    if of_user:
+        query = query.where(or_(m.user_id == bindparam("user_id"), m.user_id == COMMON_USER))
+    return query.limit(bindparam("limit"))
+
+
+@cache
+def _most_important(fact_types: tuple[str, ...], of_user: bool) -> Executable:
+    best = (_listing(of_user, m.fact_type == name).order_by(m.importance.desc(), m.seq.desc()) for name in fact_types)
+    return union_all(*(select(query.subquery()) for query in best))
+
+
+@cache
+def _newest(of_user: bool) -> Executable:
+    gave_facts = exists().where(_other.c.stream == m.stream, _other.c.source_seq == m.seq)
+    return _listing(
+        of_user,
+        m.created_at >= bindparam("since"),
+        tuple_(m.created_at, m.seq) < tuple_(bindparam("created_at", type_=m.seq.type), bindparam("seq")),
+        or_(m.fact_type + "" != "", and_(m.role == "user", ~gave_facts)),
+    ).order_by(m.created_at.desc(), m.seq.desc())
+
+
+def _notes(connection: Connection, query: Executable, **values: Any) -> list[Note]:
+    return list(map(Note._make, connection.execute(query, values).all()))
