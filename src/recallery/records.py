@@ -280,3 +280,4 @@ class StoreStatus:
     """The state of each embedding model in use."""
     llm_failures: dict[str, int]
     """Failed LLM calls since yesterday, by cause."""
+    llm_cost_usd: float = 0.0

@@ -23,6 +23,7 @@ def store_status(core: Core, selection: streams.Selection) -> StoreStatus:
             backlog=streams.count_jobs(connection, selection),
             models={name: core.models.state(name) for name in in_use or [core.models.default]},
             llm_failures=llm_usage.recent_failures(connection, now),
+            llm_cost_usd=llm_usage.total_cost(connection),
         )
 
 
