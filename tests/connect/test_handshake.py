@@ -9,8 +9,6 @@ from starlette.responses import Response
 from recallery.connect import Server, check_handshake, connect
 from recallery.errors import Unauthorized, Unavailable
 
-STDIO_SERVER = "from mcp.server import MCPServer; s = MCPServer('t'); s.add_tool(lambda: 1, 'recall'); s.run()"
-
 
 @pytest.fixture
 def run_instead(monkeypatch):
@@ -37,9 +35,10 @@ def url():
         thread.join()
 
 
-def test_a_working_command_lists_its_tools(data, run_instead):
-    run_instead(STDIO_SERVER)
-    assert check_handshake(connect("cursor", data_dir=data).server) == ["recall"]
+def test_the_written_command_works_inside_a_project_with_modules_of_its_own(data, project, monkeypatch):
+    (project / "mcp.py").write_text("raise SystemExit('the wrong module')")
+    monkeypatch.chdir(project)
+    assert "memory_search" in check_handshake(connect("cursor", data_dir=data, project=project).server)
 
 
 @pytest.mark.parametrize(
