@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from benchmarks.datasets import Case, Question
+from benchmarks.datasets import Case, Conversation, Message, Question
 from recallery.language.dates import event_date
 from recallery.language.terms import analyse
 from recallery.models.embedder import Embedder
@@ -38,12 +38,12 @@ def build(case: Case, embedder: Embedder | None, cache: Path | None) -> Stream:
             day = event_date(message.content, conversation.date.date())
             analysis, ordinal = analyse(message.content), day.toordinal() if day else None
             documents.append(
-                Document(order, analysis, message.speaker, message.role, conversation.id, said_at, ordinal, 0)
+                Document(order, analysis, message.speaker, message.role, conversation.id, said_at, ordinal)
             )
             texts.append(embedding_text(message.content, message.speaker))
             ids.append(frozenset([message.id]))
     for fact in case.facts:
-        documents.append(Document(0, analyse(fact.text), None, None, None, _NOW, None, 0))
+        documents.append(Document(0, analyse(fact.text), None, None, None, _NOW, None))
         texts.append(fact.text)
         ids.append(fact.restates)
     corpus = Corpus(embedder)
@@ -61,6 +61,21 @@ def half_as_facts(messages: Case, facts: Case) -> Case:
     findable = said.union(*(fact.restates for fact in stored))
     questions = [replace(one, evidence=left) for one in messages.questions if (left := one.evidence & findable)]
     return replace(messages, conversations=kept, facts=stored, questions=questions)
+
+
+def amid_chat(everyday: Case, chat: Case) -> Case:
+    """Everyday facts in a stream that also holds some unrelated conversations."""
+    return replace(everyday, conversations=chat.conversations[:6])
+
+
+def as_messages(everyday: Case, chat: Case) -> Case:
+    """Everyday facts said to an assistant, one a conversation, amid some unrelated conversations."""
+    said = [
+        Conversation(name, chat.conversations[0].date, [Message(name, "user", None, fact.text)])
+        for fact in everyday.facts
+        for name in fact.restates
+    ]
+    return replace(everyday, facts=[], conversations=said + chat.conversations[:4])
 
 
 def _embed(embedder: Embedder, texts: Sequence[str], cache: Path | None) -> list[bytes]:

@@ -22,12 +22,16 @@ from recallery.language import wordlists
 from recallery.language.dates import has_time_phrase
 from recallery.language.spelling import plain
 
-ANALYSER_VERSION = 1
+ANALYSER_VERSION = 2
 """Raise this whenever `analyse` would give another result for some text, word lists included."""
 
 STOP = 1
 FORM_BITS = 0x3FF
 """The bits in which the terms of one family differ."""
+
+PLAIN, ABOUT_SELF, QUESTION = range(3)
+"""The kinds of sentence. A sentence's mark is its kind, shifted past the stop bit."""
+LAST_MARK = QUESTION << 1 | STOP
 
 # Scripts written without spaces, or with particles joined on: Thai, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
@@ -42,14 +46,18 @@ _LONGEST_WORD = 40
 class Trait(IntFlag):
     """What kind of thing a text says."""
 
-    QUESTION = 1
-    ENDS_ASKING = 2
-    FIRST_PERSON = 4
-    SECOND_PERSON = 8
-    NEGATION = 16
-    NUMBER = 32
-    NAME = 64
-    TIME = 128
+    ASKS = 1
+    """Its last full sentence is a question."""
+    FIRST_PERSON = 2
+    NEGATION = 4
+    NUMBER = 8
+    NAME = 16
+    TIME = 32
+
+
+# Plain integers, as arithmetic on flags is slow.
+_ASKS, _FIRST_PERSON, _ENDS_SENTENCE = Trait.ASKS.value, Trait.FIRST_PERSON.value, 64
+_MARKS = [(kind << 1 | STOP).to_bytes(4, "little") for kind in (PLAIN, ABOUT_SELF, QUESTION)]
 
 
 class Word(NamedTuple):
@@ -65,17 +73,19 @@ class _Lists(NamedTuple):
 
 
 def analyse(text: str) -> str:
-    """The text's traits and terms in order, as a compact string to store beside it."""
-    terms, traits = [], 0
+    """The text's traits, then its terms in order with a mark after each sentence, as a compact string to store."""
+    terms, traits, sentence, found = [], 0, 0, 0
     for chunk in _normal(text).split():
         of_chunk, found = _cached_chunk(chunk) if len(chunk) <= _LONGEST_WORD else _read_chunk(chunk)
         terms.append(of_chunk)
-        traits |= found
-    asks = max(text.rfind("?"), text.rfind("？"))
-    if asks >= 0:
-        traits |= Trait.QUESTION.value
-        if asks > max(text.rfind("."), text.rfind("!")):
-            traits |= Trait.ENDS_ASKING.value
+        sentence |= found
+        if found & _ENDS_SENTENCE:
+            terms.append(_mark(sentence))
+            traits = traits & ~_ASKS | sentence
+            sentence = 0
+    if not found & _ENDS_SENTENCE:
+        terms.append(_mark(sentence))
+    traits |= sentence
     if _NAME.search(text):
         traits |= Trait.NAME.value
     if has_time_phrase(text):
@@ -90,6 +100,14 @@ def unpack(analyses: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp
     values = np.frombuffer(b"".join(raw), "<u4")
     heads = sizes.cumsum() - sizes
     return np.delete(values, heads), sizes - 1, values[heads]
+
+
+def sentence_kinds(terms: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """The kind of sentence that each term of some whole analyses is in."""
+    marks = (terms <= LAST_MARK).nonzero()[0]
+    sizes = marks + 1
+    sizes[1:] -= sizes[:-1].copy()
+    return (terms[marks] >> 1).repeat(sizes)
 
 
 def words(text: str) -> list[Word]:
@@ -139,10 +157,16 @@ def _grams(run: str) -> list[str]:
     return [run[start : start + size] for start in range(len(run)) for size in (1, 2)][:-1]
 
 
+def _mark(traits: int) -> bytes:
+    return _MARKS[QUESTION if traits & _ASKS else ABOUT_SELF if traits & _FIRST_PERSON else PLAIN]
+
+
 def _read_chunk(chunk: str) -> tuple[bytes, int]:
     found, known, traits = words(chunk), _lists().traits, 0
     for word in found:
         traits |= Trait.NUMBER.value if word.text[0].isdigit() else known.get(word.text, 0)
+    if (last := chunk.rstrip("\"')*”")[-1:]) in (".", "!", "?", "。"):
+        traits |= _ENDS_SENTENCE | (_ASKS if last == "?" else 0)
     return b"".join([word.term.to_bytes(4, "little") for word in found]), traits
 
 
@@ -159,7 +183,6 @@ def _lists() -> _Lists:
     languages = wordlists.load("terms")
     named = {
         "first_person": Trait.FIRST_PERSON,
-        "second_person": Trait.SECOND_PERSON,
         "negations": Trait.NEGATION,
         "numbers": Trait.NUMBER,
     }

@@ -23,7 +23,8 @@ type Window = list[list[int]]
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _WINDOW_TOKENS = 128  # small models are trained on texts no longer than this, and blur longer ones
-_SPAN_TOKENS = 6
+_SHORT_TOKENS = 64  # a text this short ranks as well with one vector as with one for each sentence
+_SPAN_TOKENS = 24
 _BATCH_TOKENS = 512  # larger batches are no faster, and the runtime never gives their memory back
 _TEXTS_AT_ONCE = 256
 _MAX_THREADS = 4
@@ -80,7 +81,9 @@ class OnnxEmbedder:
             for sentence in _SENTENCE_END.split(text)
             for part in batched(self.token_ids(sentence), self._room, strict=False)
         ]
-        return [self._spans(group) for group in _fill(sentences, len, self._room)] or [[[]]]
+        if sum(map(len, sentences)) <= min(_SHORT_TOKENS, self._room):
+            return [[list(chain.from_iterable(sentences))]]
+        return [self._spans(group) for group in _fill(sentences, len, self._room)]
 
     def _spans(self, sentences: list[list[int]]) -> Window:
         """Join short sentences, which say too little to be worth a vector. A CLS model has one vector a window."""

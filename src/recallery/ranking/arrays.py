@@ -56,21 +56,25 @@ def best_first(scores: NDArray[Any], limit: int) -> Indices:
         return (-scores).argsort(kind="stable")
     chosen = (-scores).argpartition(limit)[:limit]
     chosen.sort()
-    return chosen[(-scores[chosen]).argsort(kind="stable")]
+    ordered: Indices = chosen[(-scores[chosen]).argsort(kind="stable")]
+    return ordered
 
 
-def dots(queries: NDArray[np.int8], rows: NDArray[np.int8]) -> Floats:
-    """Every query's dot product with every row, as queries by rows."""
+def dots(rows: NDArray[np.int8], queries: NDArray[np.int8]) -> NDArray[np.int32]:
+    """Every row's dot product with each of a few queries, as rows by queries."""
     if not len(rows) or not len(queries):
-        return np.zeros((len(queries), len(rows)), np.float32)
-    products = numkong.dots_packed(rows, numkong.dots_pack(queries, dtype="int8"))
-    return np.asarray(products).T.astype(np.float32, order="C")
+        return np.zeros((len(rows), len(queries)), np.int32)
+    return np.asarray(numkong.dots_packed(rows, numkong.dots_pack(queries, dtype="int8")))
+
+
+def paired_dots(left: NDArray[np.int8], right: NDArray[np.int8]) -> Floats:
+    """Each row's dot product with its like in the other matrix."""
+    return np.asarray(numkong.dot(left, right) if len(left) else (), np.float32).reshape(len(left))
 
 
 def inverse_norms(rows: NDArray[np.int8]) -> Floats:
     """What scales each row to length one. A row of zeros stays zero."""
-    squares = np.einsum("ij,ij->i", rows, rows, dtype=np.int32)
-    scales: Floats = np.maximum(squares, 1).astype(np.float32) ** -0.5
+    scales: Floats = np.maximum(paired_dots(rows, rows), 1) ** -0.5
     return scales
 
 

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recallery.language.terms import STOP, Trait, unpack, words
+from recallery.language.terms import LAST_MARK, STOP, Trait, unpack, words
 from recallery.models.embedder import Embedder
 from recallery.ranking.arrays import Floats, Growing, Indices, Mask, Terms, spans
 from recallery.ranking.postings import Postings
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 NO_SPEAKER = 0
 FACT, PERSON, MACHINE = range(3)
 
-_ROW = np.dtype([("size", "i4"), ("speaker", "i4"), ("traits", "u2"), ("source", "u1"), ("facts", "u1")])
+_ROW = np.dtype([("size", "i4"), ("speaker", "i4"), ("traits", "u1"), ("source", "u1")])
 _MACHINE_ROLES = ("assistant", "system", "tool")
 _TAIL_TERMS = 16_384
 _SAME_ITEM_COSINE = 0.8
@@ -40,7 +41,7 @@ class Document(NamedTuple):
     said_at: int
     event_day: int | None
     """As `date.toordinal` gives it."""
-    facts: int
+    facts: int = 0
     """How many facts the rules drew from it."""
 
 
@@ -89,11 +90,11 @@ class Corpus:
         positions = range(len(self), len(self) + len(documents))
         if not documents:
             return positions
-        orders, analyses, speakers, roles, conversations, said_at, event_days, facts = zip(*documents, strict=True)
+        orders, analyses, speakers, roles, conversations, said_at, event_days, _ = zip(*documents, strict=True)
         terms, sizes, traits = unpack(analyses)
         rows = np.empty(len(documents), _ROW)
         ends = sizes.cumsum()
-        rows["size"], rows["traits"], rows["facts"] = sizes, traits, np.minimum(facts, 255)
+        rows["size"], rows["traits"] = sizes, traits
         voices = {voice: self._voice(*voice) for voice in dict.fromkeys(zip(speakers, roles, strict=True))}
         rows["speaker"], rows["source"] = np.array([voices[voice] for voice in zip(speakers, roles, strict=True)]).T
         lengths = np.diff((terms & STOP == 0).nonzero()[0].searchsorted(ends), prepend=0)
@@ -157,14 +158,21 @@ class Corpus:
         return not self.embedded.has(pair).all() or bool(vectors[0] @ vectors[1] >= _SAME_ITEM_COSINE)
 
     def terms_of(self, position: int) -> Terms:
-        """A document's terms in order."""
+        """A document's terms in order, with no sentence marks."""
         start = self._starts.data[position]
-        return self._terms.data[start : start + self.rows.data["size"][position]]
+        terms: Terms = self._terms.data[start : start + self.rows.data["size"][position]]
+        return terms[terms > LAST_MARK]
 
     def terms_in(self, positions: Indices) -> tuple[Terms, Indices]:
         """The terms of some documents, end to end, and which of those each is from."""
         sizes = self.rows.data["size"][positions].astype(np.intp)
         return self._terms.data[spans(self._starts.data[positions], sizes)], np.arange(len(sizes)).repeat(sizes)
+
+    @property
+    def is_group(self) -> bool:
+        """Whether more than two people speak, so that a name in a message may be of someone who is talked about."""
+        speaking = (speaker for speaker, count in self._said_by.items() if count and speaker != NO_SPEAKER)
+        return len(list(islice(speaking, 3))) > 2
 
     def speakers_named(self, term: int) -> list[int]:
         """The speakers who have this term in their name."""
@@ -180,7 +188,7 @@ class Corpus:
             start = 0 if low & STOP else self._indexed
             unindexed = self._terms.data[start:]
             places = (unindexed - low <= high - low).nonzero()[0]
-            holders = postings.documents[first:last].astype(np.intp)
+            holders = postings.places[first:last].astype(np.intp)
             if len(places):
                 holders = np.concatenate([holders, self._owners(places + start, stop=bool(low & STOP))])
             found.append(holders if self.count == len(self) else holders[self.alive.data[holders]])

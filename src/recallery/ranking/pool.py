@@ -2,85 +2,105 @@
 
 import numpy as np
 
-from recallery.language.terms import STOP, Trait
-from recallery.ranking.arrays import Floats, Indices, run_starts
+from recallery.language.terms import STOP, Trait, sentence_kinds
+from recallery.ranking.arrays import Floats, Indices, run_starts, unit
 from recallery.ranking.corpus import FACT, MACHINE, Corpus
-from recallery.ranking.lexicon import Lexicon
 from recallery.ranking.postings import Postings
+from recallery.ranking.space import Space
 from recallery.ranking.transcripts import NONE
 
-REACH = 8
+REACH = 6
 """How many messages each way make a message's passage."""
-STEPS = np.array([-2, -1, 1, 2])[:, None]
-"""The close neighbours."""
+TWO_BEFORE, BEFORE, AFTER, TWO_AFTER = range(4)
+_STEPS = np.array([-2, -1, 1, 2])[:, None]
+KIND_BITS = 2
+"""A place in the postings is a document's index, then these bits for the kind of sentence."""
 
-_TRAITS = {
-    "is a question": Trait.QUESTION,
-    "ends asking": Trait.ENDS_ASKING,
-    "first person": Trait.FIRST_PERSON,
-    "second person": Trait.SECOND_PERSON,
-    "has a number": Trait.NUMBER,
-    "has a name": Trait.NAME,
-    "has a time": Trait.TIME,
-}
-_TRAIT_BITS = np.array(list(_TRAITS.values()), np.uint16)[:, None]
+PRIORS = (
+    "stored fact",
+    "asks a question",
+    "said to assistant",
+    "opens conversation",
+    "late in conversation",
+    "length",
+    "new words",
+    "typical of stream",
+    "continues topic",
+)
+"""The signals that do not depend on the query."""
 
 
 class Pool:
     """A whole small stream, or a large one's shortlist, with each conversation together and in order."""
 
-    def __init__(self, corpus: Corpus, positions: Indices, lexicon: Lexicon | None, *, stop_words: bool) -> None:
+    def __init__(self, corpus: Corpus, positions: Indices, space: Space | None, *, stop_words: bool) -> None:
+        self.space = space
         self.positions = positions = corpus.transcripts.in_order(positions)
-        self.size = size = len(positions)
-        rows = corpus.rows.data[positions]
-        self.speakers = rows["speaker"].copy()
+        self.size = len(positions)
+        rows = corpus.rows.data.take(positions)
+        self.speakers, self.traits = rows["speaker"].copy(), rows["traits"].copy()
+        self.is_fact, self.from_machine = rows["source"] == FACT, rows["source"] == MACHINE
         self.said_days, self.event_days = corpus.said_days.data[positions], corpus.event_days.data[positions]
-
-        terms, owners = corpus.terms_in(positions)
-        kept = slice(None) if stop_words else (terms & STOP == 0).nonzero()[0]
-        self.postings = Postings(terms[kept], owners[kept])
-        self.known_words, self.word_rows = lexicon.find(self.postings.terms) if lexicon else (positions[:0],) * 2
-        lengths = corpus.lengths.data[positions]
-        self.relative_lengths = lengths / np.float32(max(corpus.total_length, 1) / corpus.count)
-
+        self.embedded = corpus.embedded.has(positions) & (space is not None)
+        self.unembedded = (~self.embedded).nonzero()[0]
         self.selection = corpus.embedded.select(positions)
-        self.embedded = corpus.embedded.has(positions)
-        self.all_embedded = bool(self.embedded.all())
-
-        conversations = corpus.transcripts.conversations.data[positions]
-        lone = conversations == NONE
-        self.conversation_starts = run_starts(np.where(lone, -1 - positions, conversations))
-        self.conversation_sizes = np.diff(self.conversation_starts, append=size)
-        before = corpus.transcripts.links(corpus.alive.data)[0][positions]
-        self.runs = np.full(size + 2 * REACH, -1, np.int32)
-        """Padded by REACH. Two documents share a run if no message between them is missing from the pool."""
-        self.runs[REACH] = 0
-        self.runs[REACH + 1 : -REACH] = (before[1:] != positions[:-1]).cumsum()
-        own = np.arange(size)
-        self.neighbours = np.where(self.runs[own + (STEPS + REACH)] == self.runs[REACH:-REACH], own + STEPS, size)
-        """The index of each of STEPS from each document, or `size` if there is none."""
-        self.has_neighbours = not lone.all()
-
-        traits = (rows["traits"] & _TRAIT_BITS != 0).astype(np.float32)
-        padded = np.append(traits, np.zeros((len(traits), 1), np.float32), axis=1)
-        df = np.diff(self.postings.offsets)
-        self.priors: dict[str, Floats] = {
-            **dict(zip(_TRAITS, traits, strict=True)),
-            "stored fact": (rows["source"] == FACT).astype(np.float32),
-            "from assistant": (rows["source"] == MACHINE).astype(np.float32),
-            "opens conversation": ((before == NONE) & ~lone).astype(np.float32),
-            "length": np.log1p(lengths) / 3,
-            "after question": padded[0][self.neighbours[1]],
-            "after asking": padded[1][self.neighbours[1]],
-            "before question": padded[0][self.neighbours[2]],
-            "states facts": (rows["facts"] > 0).astype(np.float32),
-            "dated event": (self.said_days != self.event_days).astype(np.float32),
-            "rare": np.log1p(np.bincount(self.postings.documents, (1 / df).repeat(df), size)),
-            "novel": np.log1p(np.bincount(self.postings.documents[self.postings.offsets[:-1]], minlength=size)) / 3,
-            "turn": np.log1p(own - self.conversation_starts.repeat(self.conversation_sizes)) / 3,
-        }
+        self._index_words(corpus, stop_words)
+        self._lay_out_conversations(corpus)
+        self.priors = self._priors(corpus)
 
     @property
     def nbytes(self) -> int:
-        parts = (*vars(self).values(), *self.selection, *self.priors.values())
-        return sum(getattr(part, "nbytes", 0) for part in parts)
+        return sum(getattr(part, "nbytes", 0) for part in (*vars(self).values(), *self.selection))
+
+    def _index_words(self, corpus: Corpus, stop_words: bool) -> None:
+        terms, owners = corpus.terms_in(self.positions)
+        places = owners << KIND_BITS | sentence_kinds(terms)
+        kept = slice(None) if stop_words else (terms & STOP == 0).nonzero()[0]
+        self.postings = Postings(terms[kept], places[kept])
+        if self.space and self.space.lexicon:
+            self.known_words, self.word_rows = self.space.lexicon.find(self.postings.terms)
+        self.lengths = corpus.lengths.data[self.positions]
+
+    def _lay_out_conversations(self, corpus: Corpus) -> None:
+        positions, size = self.positions, self.size
+        conversations = corpus.transcripts.conversations.data[positions]
+        self._lone = conversations == NONE
+        self.conversation_starts = run_starts(np.where(self._lone, -1 - positions, conversations))
+        self.conversation_sizes = np.concatenate((self.conversation_starts[1:], [size])) - self.conversation_starts
+        links = corpus.transcripts.links(corpus.alive.data)
+        self._turns = links.turns[positions]
+        self.runs = np.full(size + 2 * REACH, -1, np.int32)
+        """Padded by REACH. Two documents share a run if no message between them is missing from the pool."""
+        self.runs[REACH] = 0
+        self.runs[REACH + 1 : -REACH] = (links.before[positions[1:]] != positions[:-1]).cumsum()
+        nearby = np.arange(size) + _STEPS
+        self.neighbours = np.where(self.runs[nearby + REACH] == self.runs[REACH:-REACH], nearby, size)
+        """A row for each close neighbour, with its index, or `size` where there is none."""
+
+    def _priors(self, corpus: Corpus) -> Floats:
+        priors = np.zeros((len(PRIORS), self.size), np.float32)
+        row = dict(zip(PRIORS, priors, strict=True))
+        row["stored fact"][:] = self.is_fact
+        row["asks a question"][:] = self.traits & Trait.ASKS.value > 0
+        row["said to assistant"][:-1] = self.from_machine[1:] & (self.neighbours[AFTER, :-1] < self.size)
+        row["opens conversation"][:] = (self._turns == 0) & ~self._lone
+        row["late in conversation"][:] = np.log1p(np.minimum(self._turns, 30)) / 3
+        row["length"][:] = np.log1p(self.lengths) / 3
+        first_uses = self.postings.places[self.postings.offsets[:-1]] >> KIND_BITS
+        # Only a conversation echoes itself. A fact that repeats an older one's words is as likely its correction.
+        row["new words"][:] = np.log1p(np.bincount(first_uses, minlength=self.size)) / 3 * ~self._lone
+        if self.space:
+            self._add_vector_priors(corpus, row, self.space.floor)
+        return priors
+
+    def _add_vector_priors(self, corpus: Corpus, row: dict[str, Floats], floor: float) -> None:
+        mean = corpus.embedded.mean
+        square = float(mean @ mean)
+        along = corpus.embedded.cosines(unit(mean), self.selection, pieces=False) * square**0.5
+        along[self.unembedded] = square
+        row["typical of stream"][:] = (along - square) * (3 / (1 - floor))
+        # The cosine with the message before, once the stream's mean is taken from both.
+        lengths = np.sqrt(np.maximum(1 + square - 2 * along, 0.01))
+        shared = corpus.embedded.consecutive_cosines(self.positions) + square - along[1:] - along[:-1]
+        follows = (self.neighbours[BEFORE, 1:] < self.size) & self.embedded[1:] & self.embedded[:-1]
+        row["continues topic"][1:] = shared / (lengths[1:] * lengths[:-1]) * follows

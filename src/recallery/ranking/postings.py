@@ -1,4 +1,4 @@
-"""Which documents hold which terms."""
+"""Where each term occurs."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,13 +7,16 @@ from recallery.ranking.arrays import Indices, Terms, run_starts, spans
 
 
 class Postings:
-    """An inverted index, built in one sort and never changed. Terms are in order, so a family is one range."""
+    """An inverted index, built in one sort and never changed. Terms are in order, so a family is one range.
 
-    __slots__ = ("counts", "documents", "offsets", "terms")
+    A place is whatever number the caller gives an occurrence: a document, or a kind of sentence in one.
+    """
 
-    def __init__(self, terms: Terms, documents: NDArray[np.integer]) -> None:
+    __slots__ = ("counts", "offsets", "places", "terms")
+
+    def __init__(self, terms: Terms, places: NDArray[np.integer]) -> None:
         pairs = np.empty((len(terms), 2), "<u4")
-        pairs[:, 0], pairs[:, 1] = documents, terms
+        pairs[:, 0], pairs[:, 1] = places, terms
         keys = pairs.view("<u8").ravel()
         keys.sort()
         firsts = run_starts(keys)
@@ -22,12 +25,12 @@ class Postings:
         self.terms: Terms = held[starts]
         self.offsets: Indices = np.append(starts, len(held))
         """Where each term's entries begin, and where the last one's end."""
-        self.documents: NDArray[np.uint32] = pairs[:, 0][firsts]
+        self.places: NDArray[np.uint32] = pairs[:, 0][firsts]
         self.counts = np.minimum(np.diff(firsts, append=len(keys)), 255).astype(np.uint8)
 
     @property
     def nbytes(self) -> int:
-        return self.terms.nbytes + self.offsets.nbytes + self.documents.nbytes + self.counts.nbytes
+        return self.terms.nbytes + self.offsets.nbytes + self.places.nbytes + self.counts.nbytes
 
     def between(self, lows: Terms, highs: Terms) -> tuple[Indices, Indices]:
         """The range of `terms` that lies within each pair of bounds."""

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from recallery.language import questions
 from recallery.language.dates import query_period
-from recallery.language.terms import Word, words
+from recallery.language.terms import STOP, Word, words
 
 type Kind = Literal["simple", "medium", "complex", "temporal", "aggregation", "profile"]
 
@@ -39,6 +39,10 @@ class Query:
         period = query_period(text, date.fromordinal(today))
         days = (period.first.toordinal(), period.last.toordinal()) if period else None
         return cls(text, found, topic, questions.cues(found), days, questions.in_english(found))
+
+    @property
+    def only_stop_words(self) -> bool:
+        return bool(self.topic and self.topic[0].term & STOP)
 
     @property
     def kind(self) -> Kind:

@@ -1,7 +1,9 @@
 """What ranking knows of one embedding model."""
 
 import threading
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -26,16 +28,26 @@ _UNRELATED = (
 )
 
 
+@dataclass(frozen=True, slots=True, eq=False)
 class Space:
     """The fixed facts about a model's vectors. It holds no reference to the embedder, which may be unloaded."""
 
-    def __init__(self, embedder: Embedder) -> None:
-        self.lexicon = Lexicon(embedder) if isinstance(embedder, OnnxEmbedder) and embedder.name == ENGLISH else None
-        self.family: Family = (
-            "english" if self.lexicon else "multilingual" if embedder.name == MULTILINGUAL else "other"
-        )
-        self.floor = _floor(embedder) if self.family == "other" else 0.0
-        """The cosine of unrelated texts, which is near 0 for some models and 0.75 for others."""
+    family: Family
+    lexicon: Lexicon | None = None
+    floor: float = 0.0
+    """The cosine of unrelated texts, which is near 0 for the built-in models and 0.75 for some others."""
+
+    @classmethod
+    def of(cls, embedder: Embedder) -> Self:
+        if isinstance(embedder, OnnxEmbedder) and embedder.name == ENGLISH:
+            return cls("english", Lexicon(embedder))
+        return cls("multilingual") if embedder.name == MULTILINGUAL else cls.of_unknown_model(embedder)
+
+    @classmethod
+    def of_unknown_model(cls, embedder: Embedder) -> Self:
+        vectors = np.array(embed_whole(embedder, _UNRELATED))
+        cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+        return cls("other", floor=min(float(np.median(cosines)), 0.95))
 
 
 _spaces: WeakKeyDictionary[Embedder, Space] = WeakKeyDictionary()
@@ -47,15 +59,10 @@ def space_of(embedder: Embedder) -> Space:
     if (space := _spaces.get(embedder)) is None:
         with _making:
             if (space := _spaces.get(embedder)) is None:
-                space = _spaces[embedder] = Space(embedder)
+                space = _spaces[embedder] = Space.of(embedder)
     return space
 
 
-def embed_whole(embedder: Embedder, texts: list[str] | tuple[str, ...]) -> list[Floats]:
+def embed_whole(embedder: Embedder, texts: Sequence[str]) -> list[Floats]:
     """Each text's vector at length one."""
     return [unit(np.frombuffer(blob, np.int8, embedder.dimensions)) for blob in embedder.embed(texts)]
-
-
-def _floor(embedder: Embedder) -> float:
-    vectors = np.array(embed_whole(embedder, _UNRELATED))
-    return min(float(np.median((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)])), 0.95)

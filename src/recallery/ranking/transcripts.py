@@ -1,12 +1,21 @@
 """Which message comes before and after which."""
 
 from collections.abc import Hashable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from recallery.ranking.arrays import Growing, Indices, Mask
 
 NONE = -1
+
+
+class Links(NamedTuple):
+    """By position: the message before and the one after, or NONE, and how many came before in the conversation."""
+
+    before: Indices
+    after: Indices
+    turns: Indices
 
 
 class Transcripts:
@@ -17,13 +26,14 @@ class Transcripts:
         self.orders = Growing(np.int64)
         self._before = Growing(np.int32)
         self._after = Growing(np.int32)
+        self._turns = Growing(np.int32)
         self._numbers: dict[Hashable, int] = {}
         self._last: list[int] = []
         self._unlinked: set[int] = set()
 
     @property
     def nbytes(self) -> int:
-        columns = (self.conversations, self.orders, self._before, self._after)
+        columns = (self.conversations, self.orders, self._before, self._after, self._turns)
         return sum(column.nbytes for column in columns) + 160 * len(self._numbers)
 
     def add(self, conversations: Iterable[Hashable | None], orders: Iterable[int]) -> None:
@@ -34,6 +44,7 @@ class Transcripts:
         self.orders.extend(np.fromiter(orders, np.int64))
         for links in (self._before, self._after):
             links.extend(np.full(len(numbers), NONE))
+        self._turns.extend(np.zeros(len(numbers), np.int32))
         if len(numbers) > 16:
             self._unlinked.update(numbers)
         else:
@@ -41,26 +52,19 @@ class Transcripts:
                 self._append(position, number)
 
     def remove(self, position: int) -> None:
-        number, before, after = self.conversations.data[position], self._before.data, self._after.data
-        if number == NONE or number in self._unlinked:
-            return
-        if before[position] != NONE:
-            after[before[position]] = after[position]
-        if after[position] == NONE:
-            self._last[number] = int(before[position])
-        else:
-            before[after[position]] = before[position]
+        self._unlinked.add(int(self.conversations.data[position]))
 
     def in_order(self, positions: Indices) -> Indices:
         """Ascending positions, sorted so that each conversation is together and in its own order."""
-        return positions[np.lexsort((self.orders.data[positions], self.conversations.data[positions]))]
+        order: Indices = np.lexsort((self.orders.data[positions], self.conversations.data[positions]))
+        return positions[order]
 
-    def links(self, alive: Mask) -> tuple[Indices, Indices]:
-        """The position before and after each position, or NONE."""
+    def links(self, alive: Mask) -> Links:
+        """The links as they stand. Any change but a message added at the end is worked in here."""
         self._unlinked.discard(NONE)
         if self._unlinked:
             self._relink(alive)
-        return self._before.data, self._after.data
+        return Links(self._before.data, self._after.data, self._turns.data)
 
     def _append(self, position: int, number: int) -> None:
         if number == NONE or number in self._unlinked:
@@ -70,6 +74,7 @@ class Transcripts:
                 self._unlinked.add(number)
                 return
             self._before.data[position], self._after.data[last] = last, position
+            self._turns.data[position] = self._turns.data[last] + 1
         self._last[number] = position
 
     def _relink(self, alive: Mask) -> None:
@@ -79,6 +84,7 @@ class Transcripts:
         self._before.data[members] = self._after.data[members] = NONE
         self._before.data[members[1:][joined]] = members[:-1][joined]
         self._after.data[members[:-1][joined]] = members[1:][joined]
+        self._turns.data[members] = np.arange(len(members)) - numbers.searchsorted(numbers)
         ends = self._after.data[members] == NONE
         lasts = dict(zip(numbers[ends].tolist(), members[ends].tolist(), strict=True))
         for number in self._unlinked:

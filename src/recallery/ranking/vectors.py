@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recallery.errors import InvalidValue
-from recallery.ranking.arrays import Floats, Growing, Indices, Mask, best_first, dots, inverse_norms, spans
+from recallery.ranking.arrays import Floats, Growing, Indices, Mask, best_first, dots, inverse_norms, paired_dots, spans
 
 _EXACT_SCAN = 2048
 """Up to this many documents are compared exactly. Past it, sign bits choose which."""
 _OVERSAMPLING = 6
-_LONG_TEXT_ROWS = 5
+_LONG_TEXT_ROWS = 4
 _ROWS_AT_ONCE = 4096
 
 
@@ -86,17 +86,25 @@ class Vectors:
         rows = spans(self._first.data[positions], counts)
         return Selection(rows, counts.cumsum() - counts, self._scales.data[rows])
 
-    def products(self, queries: Floats, selection: Selection) -> Floats:
-        """The dot product of each query with each selected row at length one."""
-        steps = np.abs(queries).max(axis=1, keepdims=True) / 127 + 1e-12
-        small, stored = np.rint(queries / steps).astype(np.int8), self._rows.data
+    def cosines(self, vector: Floats, selection: Selection, *, pieces: bool = True) -> Floats:
+        """Each selected document's cosine with a unit vector: its best piece's, or its whole text's."""
+        step = float(abs(vector).max()) / 127 or 1.0
+        small, stored = np.rint(vector / step).astype(np.int8)[None], self._rows.data
         if 2 * len(selection.rows) > len(stored):
-            products = dots(small, stored).take(selection.rows, axis=1)
+            products = dots(stored, small).ravel().take(selection.rows)
         else:
-            products = dots(small, stored.take(selection.rows, axis=0))
-        products *= selection.scales
-        products *= steps
-        return products
+            products = dots(stored.take(selection.rows, axis=0), small).ravel()
+        cosines: Floats = products.astype(np.float32) * selection.scales
+        if len(cosines) > len(selection.starts):
+            cosines = np.maximum.reduceat(cosines, selection.starts) if pieces else cosines[selection.starts]
+        return cosines * step
+
+    def consecutive_cosines(self, positions: Indices) -> Floats:
+        """The cosine of each document but the first with the one listed before it."""
+        first = self._first.data[positions]
+        rows, scales = self._rows.data.take(first, axis=0), self._scales.data[first]
+        cosines: Floats = paired_dots(rows[1:], rows[:-1]) * scales[1:] * scales[:-1]
+        return cosines
 
     def closest(self, vector: Floats, mask: Mask, limit: int, *, pieces: bool) -> tuple[Indices, Floats]:
         """The documents nearest to a unit vector, by their whole text or by their best piece."""
@@ -108,9 +116,7 @@ class Vectors:
             positions = self._current_signs().closest(vector, mask, wanted)
         if not len(positions):
             return positions, np.zeros(0, np.float32)
-        selection = self.select(positions)
-        (products,) = self.products(vector[None], selection)
-        cosines = np.maximum.reduceat(products, selection.starts) if pieces else products[selection.starts]
+        cosines = self.cosines(vector, self.select(positions), pieces=pieces)
         best = best_first(cosines, limit)
         return positions[best], cosines[best]
 
@@ -165,7 +171,7 @@ class _Signs:
         distances = np.zeros(len(owners), np.uint16)
         for column, bits in zip(self._columns, self._bits(vector[None])[0], strict=True):
             distances += np.bitwise_count(column.data ^ bits)
-        wanted = count * len(mask) // np.count_nonzero(mask)
+        wanted = count * len(mask) // int(np.count_nonzero(mask))
         while True:
             wanted = min(wanted, len(owners) - 1)
             near = owners[distances <= np.partition(distances, wanted)[wanted]]

@@ -1,0 +1,226 @@
+"""Fit ranking's weights and print cross-validated recall.
+
+    python -m benchmarks.fit locomo10.json longmemeval_s.json --cache vectors.db [--write]
+
+Signals come from the product's own code, and every figure from `rank` itself, given weights that never saw the stream.
+"""
+
+import argparse
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from benchmarks import streams, training
+from benchmarks.datasets import TOP_K, Case, Question, load, recall_at_10
+from benchmarks.streams import Stream, query_of
+from recallery.models.embedder import Embedder
+from recallery.models.files import ENGLISH, MULTILINGUAL, locate
+from recallery.models.onnx_embedder import OnnxEmbedder
+from recallery.ranking import rank
+from recallery.ranking.arrays import Floats
+from recallery.ranking.scoring import NETWORK_OF, Basis, find_evidence
+from recallery.ranking.signals import Evidence
+from recallery.ranking.space import Space, embed_whole, space_of
+from recallery.ranking.weights import PATH, Network, Weights, clues
+
+FOLDS = 5
+THRESHOLD = 0.45
+EVERYDAY = Path(__file__).with_name("data") / "everyday_dev.json"
+
+# What one question of each set counts for. The small sets would be drowned otherwise.
+_WEIGHTS = {
+    "LoCoMo": 1.0, "LoCoMo facts": 0.7, "LoCoMo mixed": 0.25, "LongMemEval": 4.0,
+    "everyday": 0.8, "everyday amid chat": 0.4, "everyday as messages": 0.3,
+}  # fmt: skip
+_FACTS_ONLY = ("LoCoMo facts", "everyday", "everyday amid chat")
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """A stream, with its place in the study."""
+
+    data_set: str
+    fold: int
+    stream: Stream
+    strangers: list[Question]
+    """Questions about another stream, which this one cannot answer."""
+
+    @property
+    def multilingual(self) -> bool:
+        return space_of(self.stream.corpus.embedder).family == "multilingual"
+
+    @property
+    def everyday(self) -> bool:
+        return self.data_set.startswith("everyday")
+
+    @property
+    def bases(self) -> tuple[Basis, ...]:
+        """The English model without its word vectors stands in for any other model."""
+        if self.multilingual:
+            return ("multilingual",)
+        return ("keyword", "english", "other", *(() if self.data_set in _FACTS_ONLY else ("quick",)))
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """One question put to one stream on one basis."""
+
+    sample: Sample
+    basis: Basis
+    evidence: Evidence
+    right: np.ndarray
+    example: training.Example | None
+
+
+def load_samples(locomo: Path, longmemeval: Path, cache_file: Path | None) -> list[Sample]:
+    chats, facts, everyday = load(locomo), load(locomo, facts=True), load(EVERYDAY)
+    english = [case for case in everyday if case.language == "en"]
+    # Streams that share a conversation share a fold.
+    with_chat = [(case, chats[i % len(chats)]) for i, case in enumerate(english)]
+    sets: dict[str, dict[str, list[Case]]] = {
+        ENGLISH: {
+            "LoCoMo": chats,
+            "LoCoMo facts": facts,
+            "LoCoMo mixed": list(map(streams.half_as_facts, chats, facts, strict=True)),
+            "LongMemEval": load(longmemeval),
+            "everyday": english,
+            "everyday amid chat": [streams.amid_chat(*pair) for pair in with_chat],
+            "everyday as messages": [streams.as_messages(*pair) for pair in with_chat],
+        },
+        MULTILINGUAL: {"LoCoMo": chats, "LoCoMo facts": facts, "everyday": everyday},
+    }
+    samples = []
+    for model, of_model in sets.items():
+        embedder = OnnxEmbedder(locate(model))
+        for name, cases in of_model.items():
+            for i, case in enumerate(cases):
+                others = [] if name.startswith("everyday") else cases[i - 1].questions[::2]
+                strangers = [replace(question, evidence=frozenset()) for question in others]
+                samples.append(Sample(name, i % FOLDS, streams.build(case, embedder, cache_file), strangers))
+    return samples
+
+
+def trials_of(sample: Sample) -> Iterator[Trial]:
+    corpus = sample.stream.corpus
+    for basis in sample.bases:
+        space = (
+            None if basis == "keyword" else _plain(corpus.embedder) if basis == "other" else space_of(corpus.embedder)
+        )
+        for question in (*sample.stream.case.questions, *sample.strangers):
+            sentence = None if basis in ("keyword", "quick") else _sentence(corpus.embedder, question.text)
+            evidence = find_evidence(corpus, query_of(question), space, sentence, corpus.alive.data, TOP_K)
+            if evidence is None or (basis == "keyword" and not evidence.matches.exact.any()):
+                continue
+            right = np.array(
+                [bool(sample.stream.ids[at] & question.evidence) for at in evidence.pool.positions.tolist()]
+            )
+            findable = right & (evidence.matches.exact > 0) if basis == "keyword" else right
+            weight = _WEIGHTS[sample.data_set] * (3 if sample.multilingual and sample.everyday else 1)
+            example = training.example(evidence.table, findable, weight) if findable.any() else None
+            yield Trial(sample, basis, evidence, right, example)
+
+
+def fit(trials: list[Trial]) -> dict[str, Any]:
+    """The content of weights.json."""
+    examples, by_basis = defaultdict(list), defaultdict(list)
+    for trial in trials:
+        by_basis[trial.basis].append(trial)
+        if trial.example:
+            examples[NETWORK_OF[trial.basis]].append(trial.example)
+    networks = {name: training.fit_network(some) for name, some in examples.items()}
+    return {
+        "networks": networks,
+        "confidence": {
+            basis: _calibrate(some, Network.from_data(networks[NETWORK_OF[basis]])) for basis, some in by_basis.items()
+        },
+    }
+
+
+def measure(samples: list[Sample], weights_for: Callable[[Sample], Weights]) -> None:
+    """Print each set's figures, by the product's `rank`."""
+    figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for sample in samples:
+        stream, row = sample.stream, figures[sample.data_set + " (multilingual)" * sample.multilingual]
+        for question in (*stream.case.questions, *sample.strangers):
+            ranked = rank(stream.corpus, query_of(question), stream.corpus.alive.data, TOP_K, weights_for(sample))
+            hits, speaks = [stream.ids[at] for at in ranked.positions], ranked.scores[0] >= THRESHOLD
+            if not question.evidence:
+                row["unrelated below"].append(not speaks)
+                continue
+            row["recall@10"].append(recall_at_10(question.evidence, hits))
+            row["hit@3"].append(any(hit & question.evidence for hit in hits[:3]))
+            row["answerable above"].append(speaks)
+            row["no model pass"].append(ranked.basis == "quick")
+    columns = ("recall@10", "hit@3", "answerable above", "unrelated below", "no model pass")
+    print(f"{'':30}", *(f"{column:>17}" for column in columns))
+    for name, row in figures.items():
+        print(f"{name:30}", *(f"{fmean(row[column]):17.3f}" for column in columns), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("locomo", type=Path)
+    parser.add_argument("longmemeval", type=Path)
+    parser.add_argument("--cache", type=Path, help="a file that keeps vectors between runs")
+    parser.add_argument("--write", action="store_true", help="fit on everything and replace the shipped weights")
+    arguments = parser.parse_args()
+    samples = load_samples(arguments.locomo, arguments.longmemeval, arguments.cache)
+    trials = [trial for sample in samples for trial in trials_of(sample)]
+    if arguments.write:
+        write(fit(trials))
+
+    print(f"Each stream ranked with weights fitted on other streams ({FOLDS} folds):")
+    folds = [Weights.from_data(fit([one for one in trials if one.sample.fold != fold])) for fold in range(FOLDS)]
+    measure(samples, lambda sample: folds[sample.fold])
+    for source in ("LoCoMo", "LongMemEval", "everyday"):
+        print(f"\nWith weights fitted without any {source} question:")
+        weights = Weights.from_data(fit([one for one in trials if not one.sample.data_set.startswith(source)]))
+        measure([one for one in samples if one.data_set.startswith(source)], lambda _, weights=weights: weights)
+
+
+def write(data: dict[str, Any]) -> None:
+    """Save the weights with each list of numbers on one line."""
+    text = re.sub(r"\[[^\]]*\]", lambda found: json.dumps(json.loads(found[0])), json.dumps(data, indent=1))
+    PATH.write_text(text + "\n", encoding="utf-8")
+
+
+def _calibrate(trials: list[Trial], network: Network) -> dict[str, float]:
+    """Fit the odds that a query has an answer. Without a model pass, that the answer is also among the first hits."""
+    rows, answered, weights = [], [], []
+    for trial in trials:
+        scores = network.score(trial.evidence.table)
+        if trial.basis == "keyword":
+            scores[trial.evidence.matches.exact == 0] = -np.inf
+        best = np.argsort(-scores)[: 3 if trial.sample.everyday else TOP_K]
+        rows.append(clues(trial.evidence, best[0], trial.sample.stream.corpus.count))
+        answered.append(trial.right[best if trial.basis in ("keyword", "quick") else slice(None)].any())
+        weights.append(_WEIGHTS[trial.sample.data_set] * (5 if trial.sample.everyday else 1))
+    labels, shares = np.array(answered), np.array(weights)
+    # Speaking out of turn is worse than staying silent, so unanswerable questions weigh a little more in all.
+    shares[~labels] *= 1.15 * shares[labels].sum() / shares[~labels].sum()
+    fitted = training.fit_confidence(np.array(rows), labels, shares)
+    fitted["constant"] = round(fitted["constant"] + math.log(THRESHOLD / (1 - THRESHOLD)), 3)
+    return fitted
+
+
+@cache
+def _plain(embedder: Embedder) -> Space:
+    return Space.of_unknown_model(embedder)
+
+
+@cache
+def _sentence(embedder: Embedder, text: str) -> Floats:
+    return embed_whole(embedder, [text])[0]
+
+
+if __name__ == "__main__":
+    main()
