@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from recallery import Memory, load_settings
+from tests.postgres import Postgres, empty, find_programs
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -39,10 +40,44 @@ def data_dir(tmp_path):
     return tmp_path / "data"
 
 
+def pytest_generate_tests(metafunc):
+    """Whatever uses a store runs on both databases, unless it is marked as being about one of them."""
+    if "database_url" in metafunc.fixturenames:
+        only = metafunc.definition.get_closest_marker("database")
+        metafunc.parametrize("database_url", only.args if only else ("sqlite", "postgres"), indirect=True)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if (programs := find_programs()) is None:
+        reason = "PostgreSQL is not installed: its initdb was not found"
+        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    with Postgres(programs) as server:
+        yield server
+
+
 @pytest.fixture
-def database_url():
-    """None is the embedded database."""
-    return None
+def postgres_url(postgres):
+    """A database with no tables."""
+    with postgres.database() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def _reused_postgres_url(postgres):
+    """Making and migrating a database for each test would take longer than the tests."""
+    with postgres.database() as url:
+        yield url
+
+
+@pytest.fixture
+def database_url(request):
+    """An empty store's database. None is the embedded one."""
+    if request.param == "sqlite":
+        return None
+    url = request.getfixturevalue("_reused_postgres_url")
+    empty(url)
+    return url
 
 
 @pytest.fixture

@@ -39,10 +39,7 @@ def hash_secret(secret: str) -> bytes:
 
 def is_keyless(core: Core) -> bool:
     """Whether the store is open to anyone: there is no admin token, and no key was ever made."""
-    if core.settings.server.auth_token:
-        return False
-    with core.database.read() as connection:
-        return not credentials.ever_made(connection)
+    return not (core.settings.server.auth_token or credentials.ever_made(core.database))
 
 
 def caller_with(core: Core, secret_hash: bytes) -> Caller | None:
@@ -50,11 +47,10 @@ def caller_with(core: Core, secret_hash: bytes) -> Caller | None:
     token = core.settings.server.auth_token
     if token and hmac.compare_digest(hash_secret(token), secret_hash):
         return OWNER
-    with core.database.read() as connection:
-        found = credentials.by_secret(connection, secret_hash)
-    if found is None:
+    if (found := credentials.by_secret(core.database, secret_hash)) is None:
         return None
-    return Caller(found["id"], found["role"], found["user_id"], tuple(found["streams"]), found["can_review"])
+    key_id, role, user_id, streams, can_review = found
+    return Caller(key_id, role, user_id, tuple(streams), can_review)
 
 
 def authenticate(core: Core, secret: str, key_id: str | None = None) -> Caller:

@@ -105,8 +105,7 @@ def _search_stream(core: Core, scope: Scope, request: Request, wait: bool, warni
                 core.indexes.weigh(shelf)
         if not request.traced:
             found = [each for each in found if each.reason is None][: request.top_k]
-        with core.database.read() as connection:
-            read_at, hits = reads.hits(connection, scope.stream, [each.seq for each in found])
+        read_at, hits = reads.hits(core.database, scope.stream, [each.seq for each in found])
         if refresh or read_at == ranked_at:
             break
         refresh = True

@@ -1,17 +1,25 @@
 """Connections and transactions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Connection, inspect, text
 from sqlalchemy import exc as failures
 
 from recallery.errors import Unavailable
 from recallery.storage import dialects
+from recallery.storage.prepared import Prepared
 from recallery.storage.schema import REVISION
 
 __all__ = ["Connection", "Database"]
+
+_BUSY = "the database is busy; try again"
+
+
+def _unavailable(cause: BaseException | None) -> Unavailable:
+    return Unavailable(f"the database is unavailable: {str(cause).partition('\n')[0]}")
 
 
 class Database:
@@ -36,12 +44,32 @@ class Database:
             with self._dialect.engine.connect() as connection:
                 yield connection
         except failures.TimeoutError as error:
-            raise Unavailable("the database is busy; try again") from error
+            raise Unavailable(_BUSY) from error
         except failures.IntegrityError, failures.ProgrammingError, failures.DataError:
             raise  # A fault of ours, which must not pass for an outage.
         except failures.DBAPIError as error:
-            cause = str(error.orig).partition("\n")[0]
-            raise Unavailable(f"the database is unavailable: {cause}") from error
+            raise _unavailable(error.orig) from error
+
+    def fetch(self, query: Prepared, values: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
+        """Run one read as quickly as can be."""
+        engine = self._dialect.engine
+        connection = None
+        try:
+            connection = engine.raw_connection()
+            return query.run(engine.dialect, connection.cursor(), values)
+        except failures.TimeoutError as error:
+            raise Unavailable(_BUSY) from error
+        except engine.dialect.loaded_dbapi.Error as error:
+            if connection is None:
+                raise _unavailable(error) from error
+            # Other connections have probably been lost too, as when the server restarts.
+            connection.invalidate()
+            engine.dispose()
+        finally:
+            if connection is not None:
+                connection.close()
+        with self.read() as again:
+            return again.execute(query.statement, values).all()
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:

@@ -104,7 +104,7 @@ class Postgres:
                 url.set(drivername="postgresql+psycopg"),
                 connect_args={
                     "connect_timeout": 3,
-                    "options": f"-c lock_timeout={WAIT_SECS}s",
+                    "options": f"-c lock_timeout={WAIT_SECS}s {url.query.get('options', '')}",
                     "client_encoding": "utf8",
                 },
                 **ENGINE_OPTIONS,

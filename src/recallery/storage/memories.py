@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import batched
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Executable, and_, bindparam, func, or_, select, tuple_
 
@@ -35,7 +35,8 @@ _BY = {
 }
 _BY_DIGEST = _IN_STREAM.where(m.digest == bindparam("digest"))
 _IN_SLOT = (
-    ROWS.select_from(slots.join(memories, and_(m.stream == slots.c.stream, m.seq == slots.c.seq)))
+    select(m.seq, m.confirmed_at, m.content, m.speaker, m.status)
+    .select_from(slots.join(memories, and_(m.stream == slots.c.stream, m.seq == slots.c.seq)))
     .where(slots.c.stream == bindparam("stream"), slots.c.slot == bindparam("slot"))
     .order_by(slots.c.seq.desc())
     .limit(bindparam("limit"))
@@ -78,9 +79,19 @@ def with_digest(connection: Connection, stream: str, digest: bytes) -> list[Row]
     return rows(connection, _BY_DIGEST, stream=stream, digest=digest)
 
 
-def in_slot(connection: Connection, stream: str, slot: int, limit: int) -> list[Row]:
-    """The latest arrivals in a slot, in any status."""
-    return rows(connection, _IN_SLOT, stream=stream, slot=slot, limit=limit)
+class Claim(NamedTuple):
+    """As much of a memory as it takes to tell whether another updates it."""
+
+    seq: int
+    confirmed_at: int
+    content: str
+    speaker: str | None
+
+
+def in_slot(connection: Connection, stream: str, slot: int, limit: int) -> list[Claim]:
+    """The active memories among the latest arrivals in a slot."""
+    found = connection.execute(_IN_SLOT, {"stream": stream, "slot": slot, "limit": limit}).all()
+    return [Claim(*row[:-1]) for row in found if row[-1] == "active"]
 
 
 def quoting(connection: Connection, stream: str, source_messages: Collection[str]) -> list[Row]:

@@ -1,12 +1,16 @@
 """The reads that feed an index and fill in its hits, and the counts that searches leave behind."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import zip_longest
 from typing import Any
 
 from sqlalchemy import Connection, and_, bindparam, case, func, or_, select, update
 
 from recallery.records import DAY, Hit
+from recallery.storage.database import Database
 from recallery.storage.memories import SEARCHABLE, m
+from recallery.storage.prepared import Prepared
 from recallery.storage.rows import RECORD_FIELDS
 from recallery.storage.schema import memories, mentions, streams, vectors
 
@@ -38,12 +42,6 @@ _EVERYTHING = _CHANGES.where((m.status + "").in_(SEARCHABLE)).order_by(m.seq)
 # Sorting by an expression keeps the planner on the index of changes.
 _SINCE = _CHANGES.where(m.changed > bindparam("since")).order_by(m.seq + 0)
 
-_HITS = (
-    select(streams.c.epoch, streams.c.counter, m.seq, *(m[name] for name in RECORD_FIELDS))
-    .outerjoin(memories, and_(m.stream == streams.c.id, m.seq.in_(bindparam("seqs", expanding=True))))
-    .where(streams.c.id == bindparam("stream"))
-)
-
 _ONE = update(memories).where(m.stream == bindparam("of"), m.seq == bindparam("at"))
 _COUNT_USES = _ONE.values(access_count=m.access_count + bindparam("uses"), last_used_at=bindparam("now"))
 _gain = case(
@@ -65,12 +63,26 @@ def changes(connection: Connection, stream: str, model: str, since: int, analyse
         yield dict(zip(names, zip(*batch, strict=True), strict=True))
 
 
-def hits(connection: Connection, stream: str, seqs: Sequence[int]) -> tuple[tuple[str, int] | None, dict[int, Hit]]:
+def hits(database: Database, stream: str, seqs: Sequence[int]) -> tuple[tuple[str, int] | None, dict[int, Hit]]:
     """The stream's epoch and counter together with some of its rows, in one round trip."""
-    found = connection.execute(_HITS, {"stream": stream, "seqs": seqs}).all()
+    query, names = _hits_query(1 << (len(seqs) - 1).bit_length() if len(seqs) > 10 else 10)
+    found = database.fetch(query, {"stream": stream, **dict(zip_longest(names, seqs, fillvalue=0))})
     if not found:
         return None, {}
     return (found[0][0], found[0][1]), {row[2]: Hit(*row[3:]) for row in found if row[2] is not None}
+
+
+@cache
+def _hits_query(size: int) -> tuple[Prepared, list[Any]]:
+    """A few sizes serve every search: spare places are filled with 0, which is no memory's `seq`."""
+    names = [f"seq{place}" for place in range(size)]
+    wanted = m.seq.in_([bindparam(name, type_=m.seq.type) for name in names])
+    query = (
+        select(streams.c.epoch, streams.c.counter, m.seq, *(m[name] for name in RECORD_FIELDS))
+        .outerjoin(memories, and_(m.stream == streams.c.id, wanted))
+        .where(streams.c.id == bindparam("stream"))
+    )
+    return Prepared(query), names
 
 
 def linked_to(connection: Connection, stream: str, keys: Collection[str]) -> list[int]:

@@ -23,7 +23,7 @@ class Plan:
     suspects: list[Row] = field(default_factory=list)
 
 
-def in_order(known: Row, new: Row) -> tuple[Row, Row]:
+def in_order[T: Row | memories.Claim](known: T, new: Row) -> tuple[T | Row, T | Row]:
     """The earlier and the later statement. On a tie, the one that arrived last is the later."""
     new_is_later = (new.confirmed_at, new.seq or 2**62) > (known.confirmed_at, known.seq)
     return (known, new) if new_is_later else (new, known)
@@ -38,24 +38,25 @@ def may_link(change: Change, one: Row, other: Row) -> bool:
 def plan(change: Change, row: Row, slots: Iterable[int], named: Sequence[Row] = ()) -> Plan:
     """Compare a memory that is about to become current with those in its slots. `named` are replaced in any case."""
     result = Plan(list(named))
-    seen = {row.id, *(old.id for old in named)}
+    verdicts = {old.seq: Verdict.COMPATIBLE for old in (row, *named)}
     for slot in slots:
-        for known in memories.in_slot(change.connection, change.stream.id, slot, _CANDIDATES_PER_SLOT):
-            if known.id in seen or not known.is_current(change.now):
-                continue
-            seen.add(known.id)
-            earlier, later = in_order(known, row)
-            verdict = compare(earlier.content, later.content, earlier.speaker, later.speaker)
-            lapsed = later.valid_until is not None and later.valid_until < change.now
-            if verdict is Verdict.COMPATIBLE or lapsed or not may_link(change, known, row):
-                continue
-            # What holds only for a while, or may be a planted instruction, does not get to hide anything.
-            if verdict is Verdict.SUSPECTED or later.valid_until is not None or later.injection_suspected:
-                result.suspects.append(known)
-            elif later is row:
-                result.replaces.append(known)
-            elif not named:
-                result.replaced_by = known
+        for claim in memories.in_slot(change.connection, change.stream.id, slot, _CANDIDATES_PER_SLOT):
+            if claim.seq not in verdicts:
+                first, second = in_order(claim, row)
+                verdicts[claim.seq] = compare(first.content, second.content, first.speaker, second.speaker)
+    touched = [seq for seq, verdict in verdicts.items() if verdict is not Verdict.COMPATIBLE]
+    for known in memories.at(change.connection, change.stream.id, touched):
+        later = in_order(known, row)[1]
+        lapsed = any(each.valid_until is not None and each.valid_until < change.now for each in (known, later))
+        if lapsed or not may_link(change, known, row):
+            continue
+        # What holds only for a while, or may be a planted instruction, does not get to hide anything.
+        if verdicts[known.seq] is Verdict.SUSPECTED or later.valid_until is not None or later.injection_suspected:
+            result.suspects.append(known)
+        elif later is row:
+            result.replaces.append(known)
+        elif not named:
+            result.replaced_by = known
     return result
 
 
