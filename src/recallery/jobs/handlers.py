@@ -29,7 +29,8 @@ def embed_rows(embedder: Embedder, rows: Sequence[Row]) -> Commit:
                 {
                     row.seq: {"importance": value, "first_importance": value}
                     for row, value in zip(still_open, values, strict=True)
-                    if value != row.importance and not (row.importance_given or row.boosted or row.gain)
+                    if value != row.importance
+                    and not (row.importance_given or row.importance_imported or row.boosted or row.gain)
                 }
             )
         change.set_vectors(embedder.name, done)

@@ -68,6 +68,8 @@ class Row(Record):
     """The version of the rules that read its entities, or 0."""
     first_importance: float = 1.0
     importance_given: bool = False
+    importance_imported: bool = False
+    """Its novelty was judged in the store that it came from."""
     boosted: bool = False
     gain: float = 0.0
     """The part of `importance` that searches added."""

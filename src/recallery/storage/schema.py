@@ -129,6 +129,7 @@ memories = Table(
     _required("read_version", Integer),
     _required("first_importance", Double),
     _required("importance_given", Boolean),
+    _required("importance_imported", Boolean),
     _required("boosted", Boolean),
     _required("gain", Double),
     Column("gained_at", BigInteger),

@@ -148,7 +148,7 @@ def _retold(change: Change, entry: Entry, place: int, last_said: dict[str, int])
     assert entry.digest is not None
     for old in memories.with_digest(change.connection, change.stream.id, entry.digest):
         successor = memories.get(change.connection, old.superseded_by) if old.superseded_by else None
-        if successor is not None:
+        if successor is not None and successor.stream == old.stream:
             same_time = entry.row.date is not None and old.valid_from == entry.row.valid_from
             if last_said.get(successor.content, -1) > place or (same_time and successor.valid_from > old.valid_from):
                 return old

@@ -32,7 +32,11 @@ class Transcript:
 
 def message_marker(row: Row) -> bytes | None:
     """Stays when the message goes, so that sending it again never brings it back."""
-    return None if row.source_message_id is None else digest("message", row.conversation_id, row.source_message_id)
+    return None if row.source_message_id is None else marker_of(row.conversation_id, row.source_message_id)
+
+
+def marker_of(conversation_id: str | None, message_id: str) -> bytes:
+    return digest("message", conversation_id, message_id)
 
 
 def ingest(core: Core, scope: Scope, transcript: Transcript, attempt: Attempt | None = None) -> Ingested:

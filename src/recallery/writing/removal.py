@@ -99,6 +99,8 @@ def erase_discarded(core: Core) -> int:
         for stream, rows in by_stream.items():
             with core.change(Scope(stream)) as change:
                 _wipe(change, rows)
+                for row in rows:
+                    change.mark([removed_marker(row.id)], row.user_id)
         erased += len(due)
 
 
@@ -109,7 +111,7 @@ def _with_copies(change: Change, row: Row) -> list[Row]:
     for fact in facts:
         found[fact.seq] = fact
         successor = memories.get(change.connection, fact.superseded_by) if fact.superseded_by else None
-        if successor and successor.rewritten and successor.seq not in found:
+        if successor and successor.stream == row.stream and successor.rewritten and successor.seq not in found:
             facts.append(successor)
     ids = {each.id for each in found.values()}
     for waiting in memories.scan(change.connection, row.stream, statuses=("pending", "rejected"), limit=2**31 - 1):

@@ -86,7 +86,7 @@ def supersede(change: Change, old: Row, new: Row) -> None:
 def suspect(change: Change, earlier: Row, later: Row) -> None:
     """Keep both, but rank the later first and report the conflict."""
     change.update(earlier, outdated_by=later.id, newer_seq=later.seq)
-    _point_message(change, earlier, later.seq)
+    point_message(change, earlier, later.seq)
 
 
 def restore(change: Change, row: Row) -> None:
@@ -97,7 +97,7 @@ def restore(change: Change, row: Row) -> None:
     change.update_many({version.seq: {"chain": chain} for version in ancestors(change, row)})
     undone = {"superseded_by": None, "outdated_by": None, "newer_seq": None, "own_valid_until": None}
     change.update(row, status="active", valid_until=row.own_valid_until, chain=chain, updated_at=change.now, **undone)
-    _point_message(change, row, None)
+    point_message(change, row, None)
 
 
 def ancestors(change: Change, row: Row, *, rewritten_only: bool = False) -> list[Row]:
@@ -134,10 +134,10 @@ def _end(change: Change, old: Row, new: Row, chain: str) -> None:
     end = takes_over - 1 if own_end is None else min(own_end, takes_over - 1)
     link = {"superseded_by": new.id, "outdated_by": None, "newer_seq": new.seq, "chain": chain}
     change.update(old, status="superseded", own_valid_until=own_end, valid_until=end, updated_at=change.now, **link)
-    _point_message(change, old, new.seq)
+    point_message(change, old, new.seq)
 
 
-def _point_message(change: Change, fact: Row, newer_seq: int | None) -> None:
+def point_message(change: Change, fact: Row, newer_seq: int | None) -> None:
     """The message that a stale fact came from stays, but ranks after the news."""
     if fact.source_seq is not None and fact.byte_start is not None and fact.byte_end is not None:
         for message in memories.at(change.connection, fact.stream, [fact.source_seq]):

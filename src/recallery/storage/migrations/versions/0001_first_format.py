@@ -129,6 +129,7 @@ def upgrade() -> None:
         sa.Column("read_version", sa.Integer(), nullable=False),
         sa.Column("first_importance", sa.Double(), nullable=False),
         sa.Column("importance_given", sa.Boolean(), nullable=False),
+        sa.Column("importance_imported", sa.Boolean(), nullable=False),
         sa.Column("boosted", sa.Boolean(), nullable=False),
         sa.Column("gain", sa.Double(), nullable=False),
         sa.Column("gained_at", sa.BigInteger()),
