@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
+from itertools import zip_longest
 
 from recallery.language.gloss import Word, gloss, keys_of
 from recallery.language.sentences import LONGEST_SENTENCE, sentence_spans
@@ -48,6 +49,7 @@ class Clause:
     negated: bool
     marks: frozenset[str]
     parts: tuple[Part, ...]
+    language: str
 
     @property
     def words(self) -> list[Word]:
@@ -209,7 +211,7 @@ def _verb_group(words: list[Word], at: int, marks: set[str]) -> tuple[str, str, 
         ):
             tense, at = "future", at + 1
         elif word.stem in _ASPECTS and (after.form == "ing" or infinitive):
-            marks.add(_ASPECTS[word.stem])
+            marks.add("unsure" if "not" in marks else _ASPECTS[word.stem])
             if tense in ("past", "perfect"):
                 tense = "present"
             elif _ASPECTS[word.stem]:
@@ -231,7 +233,7 @@ def _time_letter(word: Word) -> str:
     return "U" if word.stem in lemmas("grammar", "units_of_time") else _TIME_LETTERS.get(word.text, "-")
 
 
-def _without_time(words: list[Word], happened: bool, marks: set[str]) -> list[Word]:
+def _without_time(words: list[Word], happened: bool, marks: set[str], thing: bool = False) -> list[Word]:
     """Take out when something happened, leaving marks. A time that is the point ("is on Monday") stays."""
     shape, kept, position = "".join(map(_time_letter, words)), [], 0
     for found in _WHEN.finditer(shape):
@@ -242,6 +244,8 @@ def _without_time(words: list[Word], happened: bool, marks: set[str]) -> list[Wo
             continue
         if found.lastgroup == "since":
             marks.add("ahead" if ahead else "since")
+        elif found.lastgroup == "span" and thing and "N" in found[0]:
+            continue  # "Logs are kept for 30 days"
         elif found.lastgroup == "span":
             marks.add("lasting" if not happened and "year" in phrase else "passing")
         elif happened or found.lastgroup == "ago" or "L" in found[0]:
@@ -258,7 +262,9 @@ def _without_time(words: list[Word], happened: bool, marks: set[str]) -> list[Wo
 def _parts(words: list[Word], link: str = "") -> list[Part]:
     classes, parts, article = _classes(), [], ""
     content: list[Word] = []
-    for word in words:
+    for word, after in zip_longest(words, words[1:]):
+        if word.text == "of" and content and after and "month" in (after.kind, content[-1].kind):
+            continue  # "3rd of March" is one value
         if word.kind != "grammar":
             content.append(word)
         elif word.text in classes.prepositions or word.text in classes.links:
@@ -303,36 +309,23 @@ def _subject(words: list[Word], marks: set[str], language: str) -> tuple[str, tu
     return "i" if "my" in texts else "we" if "our" in texts else "", tuple(nouns), before
 
 
-def _clause(segment: _Segment, at: int, fronted: list[Word], previous: Clause | None, language: str) -> Clause:
-    words, marks = segment.words, segment.marks
-    if "never" in marks:
-        marks.add("not")
-    inherits = previous is not None and (not at or (at == 1 and words[0].text in ("it", "he", "she", "they")))
-    if previous and inherits:
-        person, subject = previous.person, previous.subject
-        marks |= previous.marks & {"unsure", "indefinite", "pointing", "pending", "former"}
-        if (at and (person and not subject)) or segment.link in ("which", "who"):
-            marks.add("pointing")
-    elif at:
-        person, subject, before = _subject(words[:at], marks, language)
-        fronted = fronted + before
-    else:
-        person, subject = "i", ()
-        marks.add("implied")
-    verb, tense, passive, end = _verb_group(words, at, marks)
-    if tense == "ongoing" and subject and (end == len(words) or any(word.stem == "favourite" for word in subject)):
-        if subject[-1].stem in lemmas("updates", "attributes") or any(word.stem == "favourite" for word in subject):
-            verb, tense, end = "be", "present", at + 1
-    if verb == "instruct" and end < len(words):
-        verb, tense, end = words[end].stem, "order", end + 1
-    elif not at and words[0].form == "base" and (previous is None or previous.tense == "order"):
-        tense = "order"
-    elif not at and previous and previous.tense == "future" and words[0].form == "base":
-        tense = "future"
-    happened = tense in ("past", "perfect") or not marks.isdisjoint(("ended", "started", "decided"))
-    tail = _without_time(words[end:], happened, marks)
-    parts = _parts(tail) + _parts(_without_time(fronted, happened, marks), "in")
-    if "you" in (texts := {word.text for word in words}) or "your" in texts:
+def _inherited(segment: _Segment, at: int, previous: Clause) -> tuple[str, tuple[Word, ...]]:
+    """Give a clause that has no subject, or only a pronoun, the subject of the one before."""
+    segment.marks |= previous.marks & {"unsure", "indefinite", "pointing", "pending", "former"}
+    if (at and previous.person and not previous.subject) or segment.link in ("which", "who"):
+        segment.marks.add("pointing")
+    return previous.person, previous.subject
+
+
+def _names_pastime(subject: tuple[Word, ...], has_object: bool) -> bool:
+    """Tell "my favourite sport is swimming" from "my sister is swimming"."""
+    favourite = any(word.stem == "favourite" for word in subject)
+    return favourite or (bool(subject) and not has_object and subject[-1].stem in lemmas("updates", "labelled"))
+
+
+def _mark_wording(words: list[Word], tail: list[Word], parts: list[Part], marks: set[str]) -> None:
+    texts = {word.text for word in words}
+    if "you" in texts or "your" in texts:
         marks.add("you")
     if "another" in texts or any(word.text in ("second", "extra", "additional") for word in tail[:2]):
         marks.add("also")
@@ -340,8 +333,42 @@ def _clause(segment: _Segment, at: int, fronted: list[Word], previous: Clause | 
         marks.add("not")
     if "anymore" in marks and "not" in marks:
         marks.add("ended")
-    negated = "not" in marks and ("ended" not in marks or "anymore" not in marks)
-    return Clause(person, subject, verb, tense, passive, negated, frozenset(marks - {""}), tuple(parts))
+    marks.discard("")
+
+
+def _clause(segment: _Segment, at: int, fronted: list[Word], previous: Clause | None, language: str) -> Clause:
+    words, marks = segment.words, segment.marks
+    if "never" in marks:
+        marks.add("not")
+    if previous and (not at or (at == 1 and words[0].text in ("it", "he", "she", "they"))):
+        person, subject = _inherited(segment, at, previous)
+    elif at:
+        person, subject, before = _subject(words[:at], marks, language)
+        fronted = fronted + before
+    else:
+        person, subject = "i", ()
+        marks.add("implied")
+    verb, tense, passive, end = _verb_group(words, at, marks)
+    if tense == "ongoing" and _names_pastime(subject, end < len(words)):
+        verb, tense, end = "be", "present", at + 1
+    if verb == "instruct" and end < len(words):
+        verb, tense, end = words[end].stem, "order", end + 1
+    elif not at and words[0].form == "base" and (previous is None or previous.tense in ("order", "future")):
+        tense = previous.tense if previous else "order"
+    tail = words[end:]
+    if language == "pl" and verb in lemmas("updates", "changing"):  # Polish changes things "on" their new value.
+        tail = [_link("to") if word.text == "on" else word for word in tail]
+    happened = tense in ("past", "perfect") or not marks.isdisjoint(("ended", "started", "decided"))
+    parts = _parts(tail := _without_time(tail, happened, marks, thing=bool(subject) and not person))
+    if fronted:
+        parts += _parts(_without_time(fronted, happened, marks), "in")
+    _mark_wording(words, tail, parts, marks)
+    negated = "not" in marks and "anymore" not in marks
+    return Clause(person, subject, verb, tense, passive, negated, frozenset(marks), tuple(parts), language)
+
+
+def _link(text: str) -> Word:
+    return Word(text, text, text, "grammar")
 
 
 def _fragment(segments: list[_Segment], language: str) -> Clause | None:
@@ -362,45 +389,49 @@ def _fragment(segments: list[_Segment], language: str) -> Clause | None:
     return _clause(joined, at, [], None, language)
 
 
+def _led(segment: _Segment) -> list[Word]:
+    return [_link("since"), *segment.words] if segment.link == "since" else segment.words
+
+
+def _extended(clause: Clause, segment: _Segment) -> Clause:
+    """Add words that have no verb of their own ("and tea", "not Vim") to the clause before them."""
+    marks = set(segment.marks)
+    link = "instead_of" if "not" in marks else segment.link if segment.link.isalpha() else "and"
+    parts = _parts(_without_time(_led(segment), clause.tense in ("past", "perfect"), marks), link)
+    marks -= {"not", "", *(("ended", "anymore", "history") if parts else ())}
+    return replace(clause, parts=clause.parts + tuple(parts), marks=clause.marks | marks)
+
+
 def _clauses(words: list[Word], language: str) -> Iterator[Clause]:
     segments, previous = _segments(words), None
-    unsure = any(segment.link in ("if", "unless", "whether", "?") for segment in segments)
-    fronted: list[Word] = []
-    carried: set[str] = set()
+    links = {segment.link for segment in segments}
+    unsure = not links.isdisjoint(("if", "unless", "whether", "?"))
+    limited = {"limited"} if not links.isdisjoint(("when", "whenever", "while", "until")) else set()
+    fronted, carried = list[Word](), set[str]()
     for segment in segments:
-        at = None
-        if segment.words:
-            at = 0 if _starts_with_verb(segment, previous) else _find_verb(segment.words)
+        at = None if not segment.words else 0 if _starts_with_verb(segment, previous) else _find_verb(segment.words)
         if at is None and previous:
-            marks = set(segment.marks)
-            link = "instead_of" if "not" in marks else segment.link if segment.link.isalpha() else "and"
-            lead = [Word(link, link, link, "grammar")] if link == "since" else []
-            parts = _parts(_without_time(lead + segment.words, previous.tense in ("past", "perfect"), marks), link)
-            marks -= {"not", "", *(("ended", "anymore", "history") if parts else ())}
-            previous = replace(previous, parts=previous.parts + tuple(parts), marks=previous.marks | marks)
+            previous = _extended(previous, segment) if segment.words or segment.marks else previous
         elif at is None:
-            fronted += [Word("since", "since", "since", "grammar")] * (segment.link == "since") + segment.words
+            fronted += _led(segment)
             carried |= segment.marks
         else:
             if previous:
                 yield previous
                 unsure = unsure or previous.verb in _REPORTS
-            segment.marks |= carried | ({"unsure"} if unsure else set())
+            segment.marks |= carried | limited | ({"unsure"} if unsure else set())
             if segment.link in spellings("grammar", "subordinators"):
                 segment.marks.add("aside")
             if fronted and segment.link == "and" and segment.words[0].text == "i":
-                segment.words[0], fronted = replace(segment.words[0], text="we"), [_WITH, *fronted]
+                segment.words[0], fronted = _link("we"), [_link("with"), *fronted]
             previous, fronted, carried = _clause(segment, at, fronted, previous, language), [], set()
     if previous := previous or (None if unsure else _fragment(segments, language)):
         yield previous
 
 
-_WITH = Word("with", "with", "with", "grammar")
-
-
 def _as_first_person(words: list[Word], speaker: str) -> list[Word]:
     """Read the speaker's own name as "I", so that "Ana lives" and Ana's "I live" are the same clause."""
-    name, result, at = keys_of(speaker), [], 0
+    name, result, at = keys_of(speaker), list[Word](), 0
     while at < len(words):
         texts = [word.text for word in words[at : at + len(name) + 2]]
         if not name or texts[: len(name)] != name or (result and result[-1].text in ("is", "am", "named")):

@@ -227,7 +227,7 @@ def _sentences(text: str, dictionary: Dictionary) -> Iterator[Sentence]:
 
 
 def read_entities(text: str, dictionary: Dictionary, speaker: str | None = None) -> Reading:
-    """Read a text's entities, by dictionary and by rule. "I" is the speaker, who is listed only as part of a relation."""
+    """Read a text's entities by dictionary and by rule. "I" is the speaker, listed only as part of a relation."""
     reader = _Reader(dictionary, speaker)
     for sentence in _sentences(text, dictionary):
         reader.read(sentence)

@@ -16,12 +16,12 @@ from recallery.language.spelling import Phrases, plain
 from recallery.language.vocabulary import conjugations, groups, lemma, spellings, verb_forms
 
 _TOKEN = re.compile(
-    r"\[[A-Z]{2,12}\]|(?:R?\$|[€£#])?\d++(?:[.,:/-]\d++)*+(?:\s?[ap]\.?m\b|[^\W\d]\w*+|%)?|[\u3040-\u9fff]"
+    r"\[[A-Z]{2,12}\]|(?:R?\$|[€£#])?\d++(?:[.,:/-]\d++| 000\b)*+(?:\s?[ap]\.?m\b|[^\W\d]\w*+|%)?|[\u3040-\u9fff]"
     r"|[^\W\u3040-\u9fff]++(?:(?:[.&/@+-]|://|['’](?![sS]\b))\w++)*+[+#]{0,2}|['’][sS]\b|[,;:()—–?&]|(?<=\s)-(?=\s)"
 )
 _CLOCK = re.compile(r"(\d\d?)(?:[:h.](\d\d))?\s?(?:([ap])\.?m|h)|(\d\d?)[:h](\d\d)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|q[1-4]")
-_NUMBER = re.compile(r"(?:r?\$|[€£#v])?(\d[\d.,:/-]*)(%|[a-z]{0,5})")
+_NUMBER = re.compile(r"(?:r?\$|[€£#v])?(\d[\d., :/-]*)(%|[a-z]{0,5})")
 # After these, Portuguese "trabalho" is "job" and not "I work".
 _BEFORE_NOUNS = frozenset({"the", "a", "my", "our", "in", "new"})
 _FUNCTION_LISTS = (
@@ -111,7 +111,7 @@ def _figure(raw: str, key: str) -> Word | None:
     if number := _NUMBER.fullmatch(key):
         if number[2] in ("st", "nd", "rd", "th", "o"):
             return Word(raw, key, number[1], "ordinal")
-        return Word(raw, key, number[1].replace(",", "") + number[2], "number")
+        return Word(raw, key, number[1].replace(",", "").replace(" ", "") + number[2], "number")
     return None
 
 
@@ -293,7 +293,8 @@ def gloss(sentence: str, names: Phrases[Word] | None = None) -> tuple[str, list[
     words: list[Word] = []
     at = 0
     while at < len(raws):
-        key, found = keys[at], None
+        key = keys[at]
+        found: tuple[tuple[Word, ...], int] | None = None
         if names and (own := names.match(keys, at)):
             found = (own[0],), own[1]
         elif key in starts or key in name_starts or lexicon.exact:

@@ -113,6 +113,8 @@ class _Rewrite:
         """Carry agreement on to "work" in "I live in Porto and work at home"."""
         at = self.past_adverbs(at)
         word, after = self.word(at), self.word(at + 1)
+        if word == "like" and self.word(at - 1) not in ("and", "but", "also", "really"):
+            return  # "things, like my bowl"
         if word in ("am", "don't", "haven't"):
             self.agree(at)
         elif (
@@ -189,7 +191,7 @@ class _Rewrite:
                 self.second_verb(at)
             elif word == "am" and self.named and at not in self.changes and self.word(at - 1) in ("and", "but"):
                 self.changes[at] = "is"
-        pieces, position = [], 0
+        pieces, position = list[str](), 0
         for at in sorted(self.changes):
             pieces += self.text[position : self.found[at].start()], self.changes[at]
             position = self.found[at].end()
@@ -213,8 +215,7 @@ def as_instruction(order: str, speaker: str | None) -> str | None:
     ):
         return f"{name} {'does not want' if called[1] else 'wants'} to be called {order[called.end() :]}"
     order = re.sub(r"^(?:don['’]t|do not)(?: ever)? ", "never ", order, flags=re.IGNORECASE)
-    restated = rewritten(f"I want the assistant to {order[:1].lower()}{order[1:]}", speaker)
-    return restated
+    return rewritten(f"I want the assistant to {order[:1].lower()}{order[1:]}", speaker)
 
 
 def third_person(text: str, speaker: str | None = None) -> str:
@@ -229,7 +230,7 @@ def third_person(text: str, speaker: str | None = None) -> str:
 
 def without_citation(text: str) -> str | None:
     """Remove an opening such as "According to my notes,". Return None if the text cites memory in some other way."""
-    pieces, position = [], 0
+    pieces, position = list[str](), 0
     for found in _CITATION.finditer(text):
         before = text[max(0, found.start() - 3) : found.start()].rstrip()
         after = _AFTER_CITATION.match(text, found.end())

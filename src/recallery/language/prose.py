@@ -1,7 +1,7 @@
 """Find the statements that a message's writer makes in their own voice."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from recallery.language import wordlists
@@ -16,8 +16,8 @@ _FENCED = re.compile(
 _QUOTATION = re.compile(r'"[^"]{0,2000}+"|[“„][^“”„]{0,2000}+[”“]')
 _PACKED_HEADING = re.compile(r"#{1,3} (?:Profile|Relevant|Recent|Memory)\s*+$")
 _BORROWED_LINE = re.compile(
-    r">|\||#|    |\t|(?:[-*]|\d++\.) \[(?:\d{4}-\d\d-\d\d|\w{1,20}\] \(score)|Found \d++ (?:relevant memories|associations)"
-    r"|(?:assistant|system|ai|bot|tool):|v\d++ \[(?:superseded|CURRENT)\]",
+    r">|\||#|    |\t|(?:[-*]|\d++\.) \[(?:\d{4}-\d\d-\d\d|\w{1,20}\] \(score)|"
+    r"Found \d++ (?:relevant memories|associations)|(?:assistant|system|ai|bot|tool):|v\d++ \[(?:superseded|CURRENT)\]",
     re.IGNORECASE,
 )
 _BULLET = re.compile(r"(?:[-*•]|\d\d?[.)]) ++")
@@ -37,9 +37,12 @@ def _listed(name: str) -> str:
 
 @cache
 def _patterns() -> dict[str, re.Pattern[str]]:
+    name, topic = "(?-i:[A-Z][a-z]++)(?=[,!])", "(?:speaking of|as for) [^,]{1,60}, ++"
+    request = rf"(?=(?:{_listed('requests')})\b)"
     patterns = {
-        "filler": rf"(?:(?:{_listed('fillers')})\b(?:,? (?-i:[A-Z][a-z]++)(?=[,!]))?[,:!]? ++|(?:speaking of|as for) [^,]{{1,60}}, ++)*+",
-        "break": rf"(?:,|,? (?:and|so|but)(?: so)?,?) (?=(?:{_listed('requests')})\b)| [-–—] |—|; |,? (?:and )?by the way,? ",
+        "filler": rf"(?:(?:{_listed('fillers')})\b(?:,? {name})?[,:!]? ++|{topic})*+",
+        # The look-ahead lets the search skip quickly over letters.
+        "break": rf"(?=[ ,;—])(?:(?:,|,? (?:and|so|but)(?: so)?,?) {request}| [-–—] |—|; |,? (?:and )?by the way,? )",
         "staging": rf"\W{{0,4}}(?:{_listed('staging')})\b",
         "task": rf"\b(?:{_listed('text_tasks')})\b[^:\n]{{0,120}}+(?::|$)",
     }
@@ -58,21 +61,17 @@ def _blank_quotation(found: re.Match[str]) -> str:
 def _own_text(text: str) -> str:
     """Blank out code, quotations and packed context, keeping every offset."""
     text = _QUOTATION.sub(_blank_quotation, _FENCED.sub(_blank, text))
-    lines, packed, after_heading = [], False, False
+    lines: list[str] = []
+    packed = after_heading = after_gap = False
     for line in _LINE.findall(text):
         if not line.isspace():
-            # A packed block is headings and lists. Text straight under a heading is its summary.
-            listing = (
-                line.startswith(("#", "-", "*", " ")) or after_heading or (lines[-1:] != ["\n"] and not _is_blank(lines))
-            )
-            packed = bool(_PACKED_HEADING.match(line)) or (packed and listing)
-            after_heading = packed and line.startswith("#")
+            # A packed block ends at the first paragraph that is neither a list nor straight under a heading.
+            continues = line.startswith(("#", "-", "*", " ")) or after_heading or not after_gap
+            packed = bool(_PACKED_HEADING.match(line)) or (packed and continues)
+            after_heading = line.startswith("#")
+        after_gap = line.isspace()
         lines.append("\n" * len(line) if packed or _BORROWED_LINE.match(line) else line)
     return "".join(lines)
-
-
-def _is_blank(lines: list[str]) -> bool:
-    return bool(lines) and len(lines[-1]) <= 2
 
 
 def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -91,26 +90,30 @@ def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         start = following
 
 
-def statement_spans(text: str) -> Iterator[tuple[int, int]]:
-    """Yield the spans that may hold a statement: no question, code, quotation, prompt or packed context."""
-    own, patterns = _own_text(text), _patterns()
+def _hands_over(own: str, start: int, end: int) -> bool:
+    """Tell whether a sentence such as "Translate this:" puts someone else's words, unquoted, in the rest."""
+    sentence = own[start:end]
+    if ":" not in sentence and own[end : end + 1] not in ("\n", "\r"):
+        return False
+    task = _patterns()["task"].search(sentence)
+    if task is None or own[start + task.end() : start + task.end() + 4].lstrip().startswith("\0"):
+        return False
+    return task[0].endswith(":") or (task.start() < 16 and not sentence.startswith(("I ", "I'", "My ", "We ")))
+
+
+def statement_spans(text: str, wanted: Callable[[str], bool]) -> Iterator[tuple[int, int]]:
+    """Yield the spans that may hold a statement: no question, code, quotation, prompt or packed context.
+
+    `wanted` is a cheap first test of each sentence.
+    """
+    own, staging = _own_text(text), _patterns()["staging"]
     for start, end in sentence_spans(own):
+        if staging.match(own, start, end):
+            return
         if end - start > LONGEST_SENTENCE:
             continue
-        if patterns["staging"].match(own, start, end):
+        if _hands_over(own, start, end):
             return
         sentence = own[start:end]
-        hands_over = ":" in sentence or (own[end : end + 1] == "\n" and text[end : end + 1] == "\n")
-        if (
-            hands_over
-            and (task := patterns["task"].search(sentence))
-            and (task[0].endswith(":") or (task.start() < 16 and not sentence.startswith(("I ", "I'", "My ", "We "))))
-        ):
-            if (
-                own[start + task.end() : start + task.end() + 4].strip()[:1] not in ("\0", '"', "“")
-                and not own[end : end + 8] == "\n" * 8
-            ):
-                return
-            continue
-        if "\0" not in sentence and not _CODE.search(sentence):
+        if wanted(sentence) and "\0" not in sentence and not _CODE.search(sentence):
             yield from _pieces(own, start, end)

@@ -1,0 +1,140 @@
+"""Turn a text into claims."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from recallery.language.change.claims import (
+    CHANGE,
+    Claim,
+    atoms_of,
+    listed,
+)
+from recallery.language.change.slots import slots_of
+from recallery.language.clauses import Clause, Part, parse_opening
+from recallery.language.sentences import LONGEST_SENTENCE
+from recallery.language.spelling import plain
+from recallery.language.vocabulary import groups
+
+_SWAPS = frozenset({"replace", "swap", "trade"})
+_PLACED = frozenset({"schedule", "set", "hold", "locate", "plan"})
+
+
+def _swapped(claim: Claim) -> Claim | None:
+    """Restate "we replaced A with B", "A was replaced by B" and "B replaced A"."""
+    direct, new = claim.clause.part(""), claim.clause.part("with", "by", "for")
+    if new:
+        old, subject = (direct.words, claim.subject) if direct else (claim.subject, ())
+        rest = [part for part in claim.parts if part not in (direct, new)]
+        parts = (replace(new, link=""), *rest)
+        return replace(claim, subject=subject, verb=CHANGE, parts=parts, old=old, changed=True)
+    if direct and claim.subject and claim.subject[-1].sort and claim.subject[-1].kind == "name":
+        return replace(claim, subject=(), verb=CHANGE, parts=(Part("", claim.subject),), old=direct.words, changed=True)
+    return None
+
+
+def _changed(claim: Claim) -> Claim:
+    """Restate "we moved the launch from May to June" as "the launch: June, and no longer May"."""
+    clause = claim.clause
+    if clause.verb in _SWAPS and (swapped := _swapped(claim)):
+        return swapped
+    direct, source = clause.part(""), clause.part("from")
+    new = clause.part("to", "into") or (clause.part("in") if clause.verb == "rewrite" else None)
+    if new is None or (direct and not direct.words):
+        return replace(claim, changed=True, old=source.words if source and not direct else ())
+    owner, subject = claim.owner, claim.subject
+    if direct:
+        whose = claim.subject if not claim.owner and direct.article == "my" else ()
+        of_what = tuple(word for part in clause.parts[1:2] if part.link in ("of", "for") for word in part.words)
+        owner, subject = owner if direct.article in ("my", "") else "", whose + of_what + direct.words
+    rest = [part for part in clause.parts if part not in (direct, source, new) and not set(part.words) <= set(subject)]
+    parts, old = (replace(new, link=""), *rest), source.words if source else ()
+    return replace(claim, owner=owner, subject=subject, verb=CHANGE, parts=parts, old=old, changed=True)
+
+
+def _reports_change(claim: Claim) -> bool:
+    clause = claim.clause
+    if claim.verb in listed("changing"):
+        return clause.tense != "present" or clause.passive or not clause.marks.isdisjoint(("decided", "now"))
+    # Any verb will do in "the price climbed to $40".
+    target = clause.parts[0] if clause.parts else Part("", ())
+    to_figure = target.link == "to" and any(word.kind in ("number", "clock", "month") for word in target.words[:1])
+    return to_figure and clause.tense in ("past", "perfect") and not claim.personal
+
+
+def _turned_round(claim: Claim, speaker: str) -> Claim:
+    """Restate "Priya is my manager" as "my manager is Priya"."""
+    role = claim.parts[0] if claim.verb == "be" and claim.parts else None
+    if role is None or role.link or role.article not in ("my", "the") or claim.owner or not claim.subject:
+        return claim
+    stems = {word.stem for word in role.words}
+    unique = "favourite" in stems or (
+        not claim.head and bool(role.words) and role.words[-1].stem in listed("attributes")
+    )
+    if not unique or claim.denied:
+        return claim
+    of_what = tuple(word for part in claim.parts[1:] for word in part.words)
+    subject = of_what + tuple(word for word in role.words if word.text not in ("new", "current"))
+    owner, changed = speaker if role.article == "my" else "", claim.changed or "new" in stems
+    return replace(claim, owner=owner, subject=subject, parts=(Part("", claim.subject),), changed=changed)
+
+
+def _claim(clause: Clause, speaker: str) -> Claim | None:
+    marks, verb = clause.marks, groups("updates", "synonyms").get(clause.verb, clause.verb)
+    denied = clause.negated or "ended" in marks
+    if verb in ("hate", "dislike", "detest"):
+        verb, denied = "like", not denied
+    elif clause.passive and verb in _PLACED:
+        verb = "be"
+    if "unsure" in marks or verb in listed("intending") or (clause.tense == "future" and not clause.subject):
+        return None
+    parts = tuple(part for part in clause.parts if part.link != "instead_of")
+    old = tuple(word for part in clause.parts if part.link == "instead_of" for word in part.words)
+    changed = bool(old) or not marks.isdisjoint(("now", "new", "ended", "decided"))
+    claim = Claim(clause, speaker if clause.person else "", clause.subject, verb, parts, old, denied, changed)
+    return _described(_changed(claim) if not denied and _reports_change(claim) else _turned_round(claim, speaker))
+
+
+def _described(claim: Claim) -> Claim:
+    words = [word for part in claim.parts for word in part.words]
+    stems = frozenset(word.stem for word in words)
+    topic_of = groups("updates", "topics")
+    about = [claim.clause.verb, *stems, *(word.sort for word in words), *(word.stem for word in claim.subject)]
+    claim = replace(
+        claim,
+        nouns=frozenset(word.stem for word in claim.subject),
+        atoms=tuple(atom for part in claim.parts for atom in atoms_of(part)),
+        stems=stems,
+        topics=frozenset(topic_of[word] for word in about if word in topic_of),
+    )
+    if not (found := slots_of(claim)):
+        return claim
+    topics = {"home" if slot.name in ("home", "street") else "job" for slot in found if slot.name != "age"}
+    return replace(claim, slots=found, topics=claim.topics | topics)
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """A text's claims. It is `whole` if they are all that it says."""
+
+    claims: tuple[Claim, ...]
+    whole: bool
+
+
+@lru_cache(maxsize=2048)
+def _statement(opening: str, speaker: str | None) -> Statement:
+    sentences = parse_opening(opening, speaker)
+    owner = plain(speaker or "user")
+    claims = [_claim(clause, owner) for sentence in sentences for clause in sentence.clauses]
+    unread = any(
+        not sentence.clauses and any(word.kind not in ("grammar", "stop") for word in sentence.words)
+        for sentence in sentences
+    )
+    return Statement(
+        tuple(claim for claim in claims if claim)[:12],
+        all(claims) and len(claims) <= 12 and not unread and len(opening) <= LONGEST_SENTENCE,
+    )
+
+
+def statement(text: str, speaker: str | None) -> Statement:
+    """Read what a text claims. Only its opening is read: a document is not a statement."""
+    return _statement(text[: LONGEST_SENTENCE + 1], speaker)

@@ -1,0 +1,61 @@
+"""Whether two claims are about the same person or thing."""
+
+from recallery.language.change.claims import (
+    CHANGE,
+    Claim,
+    covers,
+    listed,
+)
+from recallery.language.change.verdict import COMPATIBLE, REPLACES, SUSPECTED, Verdict, surely
+from recallery.language.vocabulary import lemmas
+
+
+def same_subject(earlier: Claim, later: Claim) -> bool:
+    if earlier.nouns != later.nouns:
+        return False
+    # "The rent" may be "my rent", but "the manager" need not be "my manager".
+    one_unowned = not (earlier.owner and later.owner) and bool(earlier.head) and not earlier.personal
+    return earlier.owner == later.owner or one_unowned
+
+
+def speaks_for(earlier: Claim, later: Claim) -> Verdict:
+    """Tell how surely the later claim is about the earlier one's subject."""
+    if same_subject(earlier, later):
+        # What "we" do need not be what "I" do, except at home.
+        same_person = bool(earlier.nouns) or earlier.clause.person == later.clause.person
+        return surely(same_person or not later.topics.isdisjoint(("home", "partner")))
+    if earlier.owner and later.owner and earlier.owner != later.owner:
+        return COMPATIBLE
+    if not later.nouns:
+        return _speaks_for_thing(earlier, later) if not earlier.personal else COMPATIBLE
+    if not earlier.nouns and earlier.clause.person == "we" and later.nouns <= listed("teams"):
+        return REPLACES
+    return _names_again(earlier, later) if later.changed else COMPATIBLE
+
+
+def _speaks_for_thing(earlier: Claim, later: Claim) -> Verdict:
+    """Link "my editor is Vim" to "I switched to Zed", and "the project uses" to "we use"."""
+    sorts = {atom.kind for atom in earlier.atoms} & {atom.kind for atom in later.atoms} & listed("rivals")
+    if later.verb == CHANGE and earlier.attribute and sorts and earlier.owner:
+        return surely(len(earlier.nouns) == 1)
+    return COMPATIBLE if later.clause.person == "i" else surely(earlier.head in listed("teams"))
+
+
+def _names_again(earlier: Claim, later: Claim) -> Verdict:
+    """News often names its subject in other words: "the launch date" becomes "the launch"."""
+    earlier_nouns, later_nouns = earlier.nouns - listed("aspects"), later.nouns - listed("aspects")
+    if later_nouns and earlier_nouns == later_nouns and (earlier.nouns <= later.nouns or later.nouns <= earlier.nouns):
+        return surely(not earlier.personal or earlier.owner == later.owner)
+    if later.nouns < earlier.nouns and later.head in (earlier.head, ""):
+        others = [word for word in earlier.subject if word.stem not in later.nouns]
+        if later.head and not any(word.kind == "name" or word.stem in lemmas("grammar", "people") for word in others):
+            return REPLACES
+        return SUSPECTED if earlier.personal else COMPATIBLE
+    covered = covers(earlier) | {earlier.verb}
+    if later.verb == CHANGE and later_nouns & covered and later_nouns - listed("light") <= earlier.nouns | covered:
+        if earlier.personal and earlier.nouns and not earlier.nouns <= later.nouns:
+            return COMPATIBLE
+        return surely(not earlier.nouns or bool(later.nouns & earlier.nouns))
+    added = [word for word in later.subject if word.stem not in earlier.nouns]
+    named = earlier.personal and earlier.head and earlier.owner == later.owner and earlier.nouns < later.nouns
+    return SUSPECTED if named and all(word.kind == "name" for word in added) else COMPATIBLE
