@@ -20,7 +20,7 @@ from recallery.storage import search as reads
 from recallery.storage.graph import View
 
 _SEEDS, _TOP_HITS = 3, 5
-_WEAK_SEED, _GOOD_HIT = 0.2, 0.45
+_WEAK_SEED, _GOOD_HIT, _ODDS_SHARE = 0.2, 0.45, 0.1
 _TEXT_TOKENS = 120
 _ENTITIES_PER_SEED, _HOPS_PER_ENTITY, _MEMORIES_PER_ENTITY = 5, 5, 20
 _SECOND_HOP = 0.6
@@ -100,7 +100,7 @@ def associate(core: Core, scope: Scope, query: str, mechanisms: Sequence[str], c
     hits = sources.search(core, [scope], query, _TOP_HITS).hits
     if not hits or hits[0].score < _WEAK_SEED:
         return []
-    top = [hit for hit in hits if hit is hits[0] or hit.score >= _GOOD_HIT]
+    top = sources.convincing(hits, _GOOD_HIT, _ODDS_SHARE) or hits[:1]
     top_ids = {hit.id for hit in top}
     teller = Teller(core, _TEXT_TOKENS)
     seen: set[object] = {key for told in teller.of_hits(top) for key in (told.note.id, told.gist())}

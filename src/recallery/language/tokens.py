@@ -6,7 +6,8 @@ VOCABULARY = "cl100k_base"
 
 
 def count_tokens(text: str) -> int:
-    return int(toktok.batch_count((text,), VOCABULARY, threads=1)[0])
+    # `truncate` counts the whole text too, without the 40 microseconds that `batch_count` takes to set up.
+    return int(toktok.truncate(text, 0, VOCABULARY)[1])
 
 
 def first_tokens(text: str, limit: int) -> str:

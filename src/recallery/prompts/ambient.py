@@ -11,6 +11,7 @@ from recallery.errors import RecalleryError
 from recallery.language.dates import has_time_phrase
 from recallery.language.entities import entity_key
 from recallery.language.person import third_person, without_citation
+from recallery.language.sentences import sentence_spans
 from recallery.language.tokens import count_tokens
 from recallery.prompts import sources
 from recallery.prompts.excerpts import CUT, excerpt
@@ -30,6 +31,7 @@ _CANDIDATES = 10
 # Two texts and their dates must fit in the snippet of a conflict.
 _TEXT_TOKENS, _HALF_TOKENS = 150, 65
 _QUOTE_DIRECTNESS = 0.7
+_ODDS_SHARE = 0.2
 _SUPPRESSIBLE = ("scope_empty", "zero_chunks", "below_threshold")
 _searches = ThreadPoolExecutor(32, "recallery-ambient")
 
@@ -86,15 +88,14 @@ def _search(core: Core, scopes: Sequence[Scope], query: str) -> Results:
 def _why_silent(core: Core, scopes: Sequence[Scope], hits: Sequence[Hit], turns: int) -> Reason:
     if hits:
         return "below_threshold" if hits[0].score >= MEDIUM else "all_low_tier"
-    with core.database.read() as connection:
-        if any(reads.count_current(connection, scope.stream, scope.user_id, core.now(), 1) for scope in scopes):
-            return "zero_chunks"
+    if any(reads.count_current(core.database, scope.stream, scope.user_id, core.now(), 1) for scope in scopes):
+        return "zero_chunks"
     return "cold_start_grace" if turns < _GRACE_TURNS else "scope_empty"
 
 
 def _snippets(core: Core, hits: Sequence[Hit], query: str, user_id: str | None) -> list[Snippet]:
     teller = Teller(core, _TEXT_TOKENS, query)
-    good = [hit for hit in hits if hit.score >= MEDIUM]
+    good = sources.convincing(hits, MEDIUM, _ODDS_SHARE)
     # The older side of a conflict is wanted even if only the newer side matches well.
     good_ids = {hit.id for hit in good}
     rivals = [hit for hit in hits if hit.outdated_by in good_ids and hit.id not in good_ids]
@@ -103,7 +104,7 @@ def _snippets(core: Core, hits: Sequence[Hit], query: str, user_id: str | None) 
     by_id, snippets = {hit.id: hit for hit in hits}, []
     for choice in _choices(teller, list(sources.distinct(told)), user_id):
         statement = choice.statement
-        if statement.score >= MEDIUM and (tokens := count_tokens(choice.text)) <= MAX_SNIPPET_TOKENS:
+        if statement.found_by in good_ids and (tokens := count_tokens(choice.text)) <= MAX_SNIPPET_TOKENS:
             score = _score(statement, gists.count(statement.gist()), teller.now)
             tier: Tier = "conflict" if choice.in_conflict else "high" if score >= HIGH else "medium"
             signals = _signals(by_id[statement.found_by or ""], hits, query, teller.now)
@@ -134,7 +135,9 @@ def _worded(statement: Statement, now: int, user_id: str | None, *, briefly: boo
     own = without_citation(one_line(excerpt(statement.text, "", _HALF_TOKENS) if briefly else statement.text))
     if not own or (statement.quoted and own.endswith(("?", "？"))):
         return None
-    text = third_person(own, note.speaker and one_line(note.speaker)) if note.role in (None, "user") else own
+    # Several sentences of talk, or one that is not about its speaker, read better as a quotation.
+    plain = not statement.quoted or (note.role == "user" and len(list(sentence_spans(own))) == 1 and CUT not in own)
+    text = third_person(own, note.speaker and one_line(note.speaker)) if plain else own
     if text == own:
         text = attributed(Statement(note, own, statement.score))
     # A snippet may be put on a line of its own.
@@ -164,7 +167,7 @@ def _freshness(valid_from: int, now: int) -> float:
 
 def _signals(hit: Hit, hits: Sequence[Hit], query: str, now: int) -> dict[str, Signal]:
     asked = entity_key(query)
-    columns = {
+    columns: dict[str, list[float]] = {
         "dense": [each.vector_score for each in hits],
         "lexical": [each.bm25_score for each in hits],
         "entity_match": [sum(key in asked for key in each.entities or ()) for each in hits],

@@ -16,8 +16,8 @@ _PRIORITY: tuple[Section, ...] = ("relevant", "profile", "recent")
 _SHORT_LINE_TOKENS = 16
 _LISTED_TOKENS = 100
 _TOKENS_PER_HIT = 200
-_MIN_SCORE = 0.2
-"""Lower than ambient's bar: a model that asked for context can judge a weak match for itself."""
+_MIN_SCORE, _ODDS_SHARE = 0.2, 0.02
+"""Lower than ambient's bars: a model that asked for context can judge a weak match for itself."""
 
 
 @dataclass(slots=True)
@@ -92,7 +92,7 @@ def _offer(
             results = sources.search(core, scopes, query, min(max(budget // _TOKENS_PER_HIT, 10), 200))
             warnings += results.warnings
             teller = Teller(core, _longest(share, share // 4), query)
-            yield from teller.of_hits([hit for hit in results if hit.score >= _MIN_SCORE])
+            yield from teller.of_hits(sources.convincing(results, _MIN_SCORE, _ODDS_SHARE))
         return
     teller = Teller(core, _longest(share, max(_LISTED_TOKENS, share // 8)))
     most = min(budget // _SHORT_LINE_TOKENS + 5, 2_000)
@@ -101,10 +101,7 @@ def _offer(
         return
     # The second read is needed only if other sections leave their shares unused.
     for limit in (min(share // (2 * _SHORT_LINE_TOKENS) + 5, most), most):
-        notes = sources.important(core, scopes, sources.LASTING, limit)
-        yield from map(teller.of_fact, notes)
-        if len(notes) < limit:
-            return
+        yield from map(teller.of_fact, sources.important(core, scopes, sources.LASTING, limit))
 
 
 def _longest(share: int, usual: int) -> int:

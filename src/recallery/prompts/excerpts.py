@@ -73,8 +73,7 @@ def around(text: str, pieces: Sequence[Piece], best: int, max_tokens: int) -> tu
 
 
 def fits(text: str, max_tokens: int) -> bool:
-    # No token is shorter than a byte, which settles most texts without a count.
-    return (len(text) <= max_tokens and text.isascii()) or count_tokens(text) <= max_tokens
+    return count_tokens(text) <= max_tokens
 
 
 def excerpt(text: str, query: str, max_tokens: int) -> str:

@@ -1,15 +1,14 @@
 """What is known about a person or a project as a whole: the profile, and a draft of MEMORY.md."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import islice
 
 from recallery.checks import EARLIEST, UNSTORABLE
 from recallery.core import Core, Scope
-from recallery.language import wordlists
-from recallery.language.terms import words
 from recallery.models.llm import Llm, LlmFailure
 from recallery.prompts import sources, topics
+from recallery.prompts.cues import has_cue
 from recallery.prompts.excerpts import excerpt
 from recallery.prompts.results import MemoryFile, Profile
 from recallery.prompts.statements import Statement, line, one_line
@@ -18,6 +17,7 @@ from recallery.records import FACT_TYPES
 from recallery.storage import prompts as reads
 
 _BEST = 200
+_NEWS = "Learned in the last 7 days"
 _STABLE, _RECENT, _PER_FIELD, _HEADINGS = 30, 15, 5, 10
 _LINE_TOKENS, _FIELD_TOKENS = 100, 200
 _FIELDS = ("identity", "expertise", "projects", "preferences", "interests", "current_focus")
@@ -47,11 +47,10 @@ def profile(core: Core, scope: Scope, *, enabled: bool, refresh: bool) -> Profil
     groups = topics.grouped(list(sources.distinct([*stable, *filed["projects"][:_PER_FIELD]])), _HEADINGS)
     listed = {told.note.id for group in groups.values() for told in group}
     if news := [told for told in recent if told.note.id not in listed]:
-        groups["Last 7 days"] = groups.get("Last 7 days", []) + news
+        groups[_NEWS] = groups.get(_NEWS, []) + news
     opening = "## Profile" + (f"\nSummary: {improved['summary']}" if "summary" in improved else "")
     blocks = topics.written(groups, 3, teller.now, scope.user_id) or ["Nothing is known yet."]
-    with core.database.read() as connection:
-        count = reads.count_current(connection, scope.stream, scope.user_id, teller.now) if enabled else 0
+    count = reads.count_current(core.database, scope.stream, scope.user_id, teller.now) if enabled else 0
     return Profile(
         stable_facts=lines(stable),
         recent_context=lines(recent),
@@ -89,19 +88,14 @@ def _filed(best: Sequence[Statement], recent: Sequence[Statement]) -> dict[str, 
 
 
 def _field(told: Statement) -> str:
-    kind, terms = told.note.fact_type, {word.term for word in words(told.text)}
+    kind = told.note.fact_type
     if kind == "project_state":
         return "projects"
-    if kind != "preference_or_decision" and not terms.isdisjoint(_cues("expertise")):
+    if kind != "preference_or_decision" and has_cue(told.text, "expertise"):
         return "expertise"
-    if not terms.isdisjoint(_cues("interests")):
+    if has_cue(told.text, "interests"):
         return "interests"
     return "preferences" if kind == "preference_or_decision" else "identity"
-
-
-@cache
-def _cues(field: str) -> frozenset[int]:
-    return frozenset(word.term for lists in wordlists.load("profile").values() for word in words(lists[field]))
 
 
 def _closed(sentence: str) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from recallery.core import Core, Scope
+from recallery.prompts.cues import has_cue
 from recallery.prompts.statements import Statement
 from recallery.prompts.telling import Teller
-from recallery.records import DAY, Results
+from recallery.records import DAY, Hit, Results
 from recallery.search import service
 from recallery.search.filters import Filters
 from recallery.storage import prompts as reads
@@ -17,6 +18,11 @@ LASTING = ("preference_or_decision", "fact", "experience")
 RECENT_SECS = 7 * DAY
 _FOR_PROMPT = Filters(for_prompt=True)
 _PAGE = 60
+_FEW = 15
+"""Vague facts only make up for a lack of clear ones, up to this many in all."""
+_LIKENESS_SHARE = 0.6
+_CHOSEN = 1.5
+"""The importance of a memory that was boosted."""
 _MESSAGES_LOOKED_AT = 12
 """Messages that gave no fact are mostly chatter, so only the last few are worth a look."""
 
@@ -25,15 +31,38 @@ def search(core: Core, scopes: Sequence[Scope], query: str, top_k: int) -> Resul
     return service.search(core, scopes, query, _FOR_PROMPT, top_k=top_k)
 
 
-def important(core: Core, scopes: Sequence[Scope], fact_types: Sequence[str], limit: int) -> list[Note]:
+def convincing(hits: Sequence[Hit], floor: float, odds_share: float) -> list[Hit]:
+    """The hits from `floor` up that can stand beside the best: a clear answer lifts the scores of all behind it.
+
+    Each needs `odds_share` of the best's odds, and words or meaning of its own in common with the query.
+    """
+    if not hits:
+        return []
+    best = min(hits[0].score, 0.99)
+    odds = odds_share * best / (1 - best)
+    floor, likeness = max(floor, odds / (1 + odds)), _LIKENESS_SHARE * max(hit.vector_score for hit in hits)
+    return [
+        hit
+        for hit in hits
+        if hit.score >= floor and (hit is hits[0] or hit.is_message or hit.bm25_score or hit.vector_score >= likeness)
+    ]
+
+
+def important(core: Core, scopes: Sequence[Scope], fact_types: Sequence[str], limit: int) -> Iterator[Note]:
     """The facts most worth knowing, best first; up to `limit` of each type in each stream."""
-    with core.database.read() as connection:
-        notes = [
-            note
-            for scope in scopes
-            for note in reads.most_important(connection, scope.stream, scope.user_id, core.now(), fact_types, limit)
-        ]
-    return sorted(notes, key=lambda note: (_worth(note), note.valid_from, note.seq), reverse=True)
+    notes = [
+        note
+        for scope in scopes
+        for note in reads.most_important(core.database, scope.stream, scope.user_id, core.now(), fact_types, limit)
+    ]
+    notes.sort(key=lambda note: (_worth(note), note.valid_from, note.seq), reverse=True)
+    vague = []
+    for note in notes:
+        if _stands_alone(note):
+            yield note
+        else:
+            vague.append(note)
+    yield from vague[: max(_FEW - (len(notes) - len(vague)), 0)]
 
 
 def recent(core: Core, scopes: Sequence[Scope], teller: Teller, since: int, limit: int) -> Iterator[Statement]:
@@ -50,6 +79,11 @@ def distinct(statements: Iterable[Statement]) -> Iterator[Statement]:
             yield statement
 
 
+def _stands_alone(note: Note) -> bool:
+    """Whatever was stored on purpose does. "I love those" was worth drawing from a message, but is no trait."""
+    return note.source_id is None or note.importance >= _CHOSEN or not has_cue(note.content, "pointing")
+
+
 def _worth(note: Note) -> float:
     # Novelty moves importance a little on every fact, which should not outweigh how sure a fact is.
     return round(note.importance * (note.confidence or 0) + note.feedback / 2 - bool(note.doubted_by) / 4, 1)
@@ -58,8 +92,7 @@ def _worth(note: Note) -> float:
 def _newest(core: Core, scope: Scope, since: int) -> Iterator[Note]:
     messages, last = 0, None
     while True:
-        with core.database.read() as connection:
-            page = reads.newest(connection, scope.stream, scope.user_id, core.now(), since, _PAGE, last)
+        page = reads.newest(core.database, scope.stream, scope.user_id, core.now(), since, _PAGE, last)
         for last in page:
             messages += last.fact_type is None
             if last.fact_type or messages <= _MESSAGES_LOOKED_AT:

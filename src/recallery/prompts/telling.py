@@ -7,17 +7,18 @@ from itertools import pairwise
 
 from recallery.core import Core
 from recallery.language.terms import unpack
-from recallery.prompts.excerpts import CUT, Piece, Terms, around, excerpt, families, fits, matches, pieces_of, terms_of
+from recallery.prompts.cues import has_cue
+from recallery.prompts.excerpts import CUT, Piece, Terms, around, excerpt, families, matches, pieces_of, terms_of
 from recallery.prompts.excerpts import wanted_by as terms_wanted_by
 from recallery.prompts.statements import Statement
 from recallery.records import Hit
 from recallery.storage import prompts as reads
 from recallery.storage.prompts import Ended, Note
 
-_QUOTE_TOKENS = 60
+_QUOTE_TOKENS = 50
 _FACTS_PER_MESSAGE = 3
 _ENDED_FACTS = 200
-_WORDS_WORTH_TELLING = 4
+_WORDS_WORTH_TELLING = 3
 # A prompt of ours that came back inside a message. What it lists may have been deleted or replaced since.
 _ECHO = re.compile(
     r"^(?:(?:[-*]|\d{1,4}\.) \[\d{4}-\d\d-\d\d\] |#{1,3} (?:Profile|Relevant|Recent|Memory)\s).*+"
@@ -35,6 +36,8 @@ class Teller:
         self._max_tokens = max_tokens
         self._query = query
         self._wanted = terms_wanted_by(query)
+        self._names: Terms = frozenset()
+        """Speakers greet each other by name, so a name does not show which sentence is meant."""
         self._ended: dict[str, list[tuple[Terms, Ended]]] = {}
 
     def of_hits(self, hits: Sequence[Hit]) -> Iterator[Statement]:
@@ -42,6 +45,7 @@ class Teller:
         if not hits:
             return
         notes, drawn = self._read([hit.id for hit in hits])
+        self._names = terms_of(" ".join({hit.speaker for hit in hits if hit.speaker}))
         for hit in hits:
             if (note := notes.get(hit.id)) and note.may_be_told(self.now):
                 for statement in [self.of_fact(note)] if note.fact_type else self._of_message(note, drawn[note.id]):
@@ -55,8 +59,8 @@ class Teller:
                 yield self.of_fact(note)
                 continue
             text, pieces = self._still_true(note, [])
-            pieces = [piece for piece in pieces if not piece.asks]
-            if any(len(piece.terms) >= _WORDS_WORTH_TELLING for piece in pieces):
+            pieces = [piece for piece in pieces if _is_news(text, piece)]
+            if pieces:
                 yield self._quote(note, text, pieces, [0.0] * len(pieces))
 
     def of_fact(self, note: Note) -> Statement:
@@ -69,18 +73,14 @@ class Teller:
         return self._current_version(later) if later else None
 
     def _read(self, ids: list[str]) -> tuple[dict[str, Note], dict[str | None, list[Note]]]:
-        with self._database.read() as connection:
-            notes = {note.id: note for note in reads.with_facts(connection, ids)}
+        notes = {note.id: note for note in reads.with_facts(self._database, ids, self.now)}
         drawn = defaultdict(list)
         for note in sorted(notes.values(), key=lambda note: note.seq):
             drawn[note.source_id].append(note)
         return notes, drawn
 
     def _current_version(self, note: Note) -> Statement | None:
-        found: Note | None = note
-        if note.status == "superseded":
-            with self._database.read() as connection:
-                found = reads.latest(connection, note)
+        found = reads.latest(self._database, note, self.now) if note.status == "superseded" else note
         return self.of_fact(found) if found and found.fact_type and found.may_be_told(self.now) else None
 
     def _of_message(self, message: Note, facts: Sequence[Note]) -> list[Statement]:
@@ -88,25 +88,25 @@ class Teller:
         if message.role == "system":
             return []
         facts = [fact for fact in facts if fact.status in ("active", "superseded", "pending", "rejected")]
-        wanted = self._wanted - terms_of(message.speaker or "")
+        wanted = self._wanted - self._names
         text, pieces = self._still_true(message, [fact for fact in facts if not fact.may_be_told(self.now)])
         shared = [len(terms_of(fact.content) & wanted) for fact in facts]
         best_told = max((len(piece.terms & wanted) for piece in pieces if not piece.asks), default=0)
         if facts and max(shared) >= best_told:
             chosen = [fact for fact, count in zip(facts, shared, strict=True) if count == max(shared)]
             return [told for fact in chosen[:_FACTS_PER_MESSAGE] if (told := self._current_version(fact))]
-        return [self._quote(message, text, pieces, matches(pieces, wanted))] if pieces else []
+        scores = matches(pieces, wanted)
+        # A short reply with no word of the query may be the answer; a short exclamation is not.
+        if any(scores) or any(_says_something(piece) or text[piece.end - 1] not in "!?" for piece in pieces):
+            return [self._quote(message, text, pieces, scores)]
+        return []
 
     def _quote(self, message: Note, text: str, pieces: Sequence[Piece], scores: Sequence[float]) -> Statement:
         best = max(range(len(pieces)), key=lambda at: (scores[at], not pieces[at].asks, len(pieces[at].terms)))
         limit = min(self._max_tokens, _QUOTE_TOKENS)
-        # A question that follows a statement only hands over the turn.
-        kept = [piece for at, piece in enumerate(pieces) if not piece.asks or at == best]
-        start, end = kept[0].start, kept[-1].end
-        if any(text[left.end : right.start].strip() for left, right in pairwise(kept)) or not fits(
-            text[start:end], limit
-        ):
-            start, end = around(text, kept, kept.index(pieces[best]), limit)
+        # Around the best sentence, greetings and questions only keep the talk going.
+        kept = [piece for at, piece in enumerate(pieces) if at == best or scores[at] or _says_something(piece)]
+        start, end = around(text, kept, kept.index(pieces[best]), limit)
         words = excerpt(text[start:end], self._query, self._max_tokens)
         opens = not (before := text[:start].rstrip(" ")) or not (before[-1].isalnum() or before[-1] == ",")
         closes = not text[end - 1].isalnum() or not text[end : end + 2].strip(" ")[:1].strip()
@@ -122,8 +122,8 @@ class Teller:
             pieces = [piece for piece in pieces if piece.end <= start or end <= piece.start]
         # A message that repeated a known fact has no fact of its own, and nor has an assistant's echo of one.
         said = frozenset().union(*(piece.terms for piece in pieces))
-        for terms, fact in self._ended_facts(message.stream):
-            if terms <= said and _may_restate(message, fact):
+        for terms, ended in self._ended_facts(message.stream):
+            if terms <= said and _may_restate(message, ended):
                 pieces = [
                     piece for piece in pieces if not (terms <= piece.terms and len(piece.terms) <= 3 * len(terms))
                 ]
@@ -131,10 +131,21 @@ class Teller:
 
     def _ended_facts(self, stream: str) -> list[tuple[Terms, Ended]]:
         if stream not in self._ended:
-            with self._database.read() as connection:
-                facts = reads.ended(connection, stream, _ENDED_FACTS)
+            facts = reads.ended(self._database, stream, _ENDED_FACTS)
             self._ended[stream] = list(zip(_their_terms(facts), facts, strict=True)) if facts else []
         return self._ended[stream]
+
+
+def _says_something(piece: Piece) -> bool:
+    return not piece.asks and len(piece.terms) >= _WORDS_WORTH_TELLING
+
+
+def _is_news(text: str, piece: Piece) -> bool:
+    """Whether a sentence is worth telling although nobody asked."""
+    sentence = text[piece.start : piece.end]
+    if sentence.endswith("!") or not _says_something(piece):
+        return False
+    return not (has_cue(sentence, "listener") or has_cue(sentence, "pointing"))
 
 
 def _their_terms(facts: Sequence[Ended]) -> Iterator[Terms]:

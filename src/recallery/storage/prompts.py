@@ -1,29 +1,19 @@
 """The reads behind prompts. They run on every turn of an agent, so each is bounded and takes few columns."""
 
 import datetime as dt
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Executable,
-    Select,
-    and_,
-    bindparam,
-    case,
-    exists,
-    func,
-    or_,
-    select,
-    tuple_,
-    union_all,
-)
+from sqlalchemy import ColumnElement, Select, and_, bindparam, case, exists, func, or_, select, tuple_, union_all
 
 from recallery.records import COMMON_USER, day_of
-from recallery.storage.memories import SEARCHABLE, is_current, m, seen_by
+from recallery.storage.database import Database
+from recallery.storage.memories import is_current, m, seen_by
+from recallery.storage.prepared import Prepared
 from recallery.storage.schema import memories
+from recallery.storage.search import OPEN_END
 
 _OPENING = 2_000
 """How many characters of a text a listing reads; it shows fewer."""
@@ -34,7 +24,7 @@ class Note(NamedTuple):
 
     content: str
     doubted_by: str | None
-    """A later memory that may have replaced this one, and has not been deleted since."""
+    """A later memory that may have replaced this one, and that still counts."""
     id: str
     stream: str
     seq: int
@@ -82,21 +72,24 @@ class Ended(NamedTuple):
 
 _other = memories.alias("other")
 _still_there = exists().where(
-    _other.c.stream == m.stream, _other.c.seq == m.newer_seq, or_(*(_other.c.status + "" == s for s in SEARCHABLE))
+    _other.c.stream == m.stream,
+    _other.c.seq == m.newer_seq,
+    ~_other.c.injection_suspected,
+    or_(
+        _other.c.status + "" == "superseded",
+        and_(_other.c.status + "" == "active", func.coalesce(_other.c.valid_until, OPEN_END) >= bindparam("now")),
+    ),
 )
 _COLUMNS = (
     case((and_(m.outdated_by.is_not(None), _still_there), m.outdated_by)).label("doubted_by"),
     *(m[name] for name in Note._fields[2:]),
 )
 _WHOLE = select(m.content, *_COLUMNS)
-_BY_ID = _WHOLE.where(m.id.in_(bindparam("ids", expanding=True)))
 _said = memories.alias("said")
-_DRAWN = _WHOLE.select_from(_said.join(memories, and_(m.stream == _said.c.stream, m.source_seq == _said.c.seq))).where(
-    _said.c.id.in_(bindparam("ids", expanding=True))
+_LATEST = Prepared(
+    _WHOLE.where(m.stream == bindparam("stream"), m.chain == bindparam("chain"), m.status + "" == "active")
 )
-_WITH_FACTS = union_all(_BY_ID, _DRAWN)
-_LATEST = _WHOLE.where(m.stream == bindparam("stream"), m.chain == bindparam("chain"), m.status + "" == "active")
-_ENDED = (
+_ENDED = Prepared(
     select(*(m[name] for name in Ended._fields))
     .where(m.stream == bindparam("stream"), m.status == "superseded", m.fact_type + "" != "")
     .order_by(m.created_at.desc(), m.seq.desc())
@@ -104,51 +97,55 @@ _ENDED = (
 )
 
 
-def with_facts(connection: Connection, ids: Collection[str]) -> list[Note]:
+def with_facts(database: Database, ids: Sequence[str], now: int) -> list[Note]:
     """These memories, and the facts that were drawn from them, in any status."""
-    return _notes(connection, _WITH_FACTS, ids=list(ids))
+    query, names = _with_facts(1 << (len(ids) - 1).bit_length())
+    return _notes(database, query, now=now, **dict(zip_longest(names, ids, fillvalue="")))
 
 
-def latest(connection: Connection, note: Note) -> Note | None:
+def latest(database: Database, note: Note, now: int) -> Note | None:
     """The active version that an old one leads to."""
-    return next(iter(_notes(connection, _LATEST, stream=note.stream, chain=note.chain)), None)
+    return next(iter(_notes(database, _LATEST, stream=note.stream, chain=note.chain, now=now)), None)
 
 
-def ended(connection: Connection, stream: str, limit: int) -> list[Ended]:
+def ended(database: Database, stream: str, limit: int) -> list[Ended]:
     """The newest of a stream's superseded facts."""
-    return list(map(Ended._make, connection.execute(_ENDED, {"stream": stream, "limit": limit}).all()))
+    return list(map(Ended._make, database.fetch(_ENDED, {"stream": stream, "limit": limit})))
 
 
 def most_important(
-    connection: Connection, stream: str, user_id: str | None, now: int, fact_types: Sequence[str], limit: int
+    database: Database, stream: str, user_id: str | None, now: int, fact_types: Sequence[str], limit: int
 ) -> list[Note]:
     """Up to `limit` current facts of each type, by importance and then newest first."""
     query = _most_important(tuple(fact_types), user_id is not None)
-    return _notes(connection, query, stream=stream, user_id=user_id, now=now, limit=limit)
+    return _notes(database, query, stream=stream, user_id=user_id, now=now, limit=limit)
 
 
 def newest(
-    connection: Connection,
-    stream: str,
-    user_id: str | None,
-    now: int,
-    since: int,
-    limit: int,
-    after: Note | None = None,
+    database: Database, stream: str, user_id: str | None, now: int, since: int, limit: int, after: Note | None
 ) -> list[Note]:
     """A page of the current facts stored since a time, and of the users' messages that gave none. Newest first."""
-    created_at, seq = (after.created_at, after.seq) if after else (2**62, 0)
+    created_at, seq = (after.created_at, after.seq) if after else (OPEN_END, 0)
     values = {"stream": stream, "user_id": user_id, "now": now, "since": since, "limit": limit}
-    return _notes(connection, _newest(user_id is not None), created_at=created_at, seq=seq, **values)
+    return _notes(database, _newest(user_id is not None), created_at=created_at, seq=seq, **values)
 
 
-def count_current(connection: Connection, stream: str, user_id: str | None, now: int, limit: int | None = None) -> int:
+def count_current(database: Database, stream: str, user_id: str | None, now: int, limit: int | None = None) -> int:
     rows = select(m.seq).where(m.stream == stream, is_current(now), *seen_by(user_id)).limit(limit).subquery()
-    return connection.scalar(select(func.count()).select_from(rows)) or 0
+    with database.read() as connection:
+        return connection.scalar(select(func.count()).select_from(rows)) or 0
+
+
+@cache
+def _with_facts(size: int) -> tuple[Prepared, list[str]]:
+    names = [f"id{place}" for place in range(size)]
+    ids = [bindparam(name, type_=m.id.type) for name in names]
+    drawn = _WHOLE.select_from(_said.join(memories, and_(m.stream == _said.c.stream, m.source_seq == _said.c.seq)))
+    return Prepared(select(union_all(_WHOLE.where(m.id.in_(ids)), drawn.where(_said.c.id.in_(ids))).subquery())), names
 
 
 def _listing(of_user: bool, *conditions: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
-    query = select(func.substr(m.content, 1, _OPENING).label("content"), *_COLUMNS).where(
+    query = select(func.substr(m.content, 1, _OPENING, type_=m.content.type).label("content"), *_COLUMNS).where(
         m.stream == bindparam("stream"), is_current(bindparam("now")), ~m.injection_suspected, *conditions
     )
     if of_user:
@@ -157,21 +154,22 @@ def _listing(of_user: bool, *conditions: ColumnElement[bool]) -> Select[*tuple[A
 
 
 @cache
-def _most_important(fact_types: tuple[str, ...], of_user: bool) -> Executable:
+def _most_important(fact_types: tuple[str, ...], of_user: bool) -> Prepared:
     best = (_listing(of_user, m.fact_type == name).order_by(m.importance.desc(), m.seq.desc()) for name in fact_types)
-    return union_all(*(select(query.subquery()) for query in best))
+    return Prepared(select(union_all(*(select(query.subquery()) for query in best)).subquery()))
 
 
 @cache
-def _newest(of_user: bool) -> Executable:
+def _newest(of_user: bool) -> Prepared:
     gave_facts = exists().where(_other.c.stream == m.stream, _other.c.source_seq == m.seq)
-    return _listing(
+    query = _listing(
         of_user,
         m.created_at >= bindparam("since"),
         tuple_(m.created_at, m.seq) < tuple_(bindparam("created_at", type_=m.seq.type), bindparam("seq")),
         or_(m.fact_type + "" != "", and_(m.role == "user", ~gave_facts)),
-    ).order_by(m.created_at.desc(), m.seq.desc())
+    )
+    return Prepared(query.order_by(m.created_at.desc(), m.seq.desc()))
 
 
-def _notes(connection: Connection, query: Executable, **values: Any) -> list[Note]:
-    return list(map(Note._make, connection.execute(query, values).all()))
+def _notes(database: Database, query: Prepared, **values: Any) -> list[Note]:
+    return list(map(Note._make, database.fetch(query, values)))
