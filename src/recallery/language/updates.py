@@ -36,7 +36,11 @@ def _is_beside_the_point(claim: Claim) -> bool:
         return True
     if "also" in marks and not (claim.old or claim.verb == CHANGE or "ended" in marks):
         return True
-    if claim.verb == "leave" and not claim.holds and any(atom.kind in ("clock", "quality") or atom.link == "at" for atom in claim.atoms):
+    if (
+        claim.verb == "leave"
+        and not claim.holds
+        and any(atom.kind in ("clock", "quality") or atom.link == "at" for atom in claim.atoms)
+    ):
         return True
     passing = "passing" in marks and (claim.personal or claim.verb != CHANGE) and (claim.holds or "dated" not in marks)
     return passing or ("ahead" in marks and claim.personal)

@@ -1,0 +1,38 @@
+import pytest
+
+from recallery.language.person import third_person, without_citation
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I'm vegan", "User is vegan"),
+        ("My bicycle is a green Brompton.", "User's bicycle is a green Brompton."),
+        ("I usually study at night and don't drink tea", "User usually studies at night and doesn't drink tea"),
+        ("I like tea and water", "User likes tea and water"),
+        ("I keep old things, like my bowl", "User keeps old things, like their bowl"),
+        ("My wife and I live in Graz", "User's wife and User live in Graz"),
+        ("We use Redis", "User and others use Redis"),
+        ('I love "I Am Legend"', 'User loves "I Am Legend"'),
+        ("The deadline is 3 March", "The deadline is 3 March"),
+        ("I owe you lunch", 'User said: "I owe you lunch"'),
+        ("Mieszkam w Krakowie i mam kota", 'User said: "Mieszkam w Krakowie i mam kota"'),
+    ],
+)
+def test_a_statement_is_restated_or_attributed(text, expected):
+    assert third_person(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("User is vegan", "User is vegan"),
+        ("According to my notes, the key is blue.", "The key is blue."),
+        ("I REMEMBER THAT the key is blue.", "The key is blue."),
+        ("My memory tells me that the key is blue.", "The key is blue."),
+        ("I remember seeing a fox.", None),
+        ("She sang from my notes.", None),
+    ],
+)
+def test_a_citation_of_memory_is_removed_or_refused(text, expected):
+    assert without_citation(text) == expected
