@@ -38,6 +38,7 @@ from recallery.search.filters import Filters, date_range, fact_type_named, wante
 from recallery.settings import Settings, load_settings
 from recallery.status import store_status, stream_infos
 from recallery.storage import memories, streams
+from recallery.transfer.service import Transfer
 from recallery.writing import edit, idempotency, ingest, removal, store
 
 
@@ -359,6 +360,11 @@ class Memory:
     def keys(self) -> keys.Keys:
         """API keys."""
         return keys.Keys(self._core, self._gate)
+
+    @property
+    def transfer(self) -> Transfer:
+        """Export, import, backup and the move to another database."""
+        return Transfer(self._core, self._gate)
 
     # Acting for others
 

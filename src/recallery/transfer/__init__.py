@@ -1,1 +1,1 @@
-"""Moving memories in and out: import from other products, export, backup and restore."""
+"""Export, import, backup and migration."""

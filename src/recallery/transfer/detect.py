@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from recallery.errors import InvalidValue
-from recallery.transfer.items import Item
+from recallery.transfer.items import Item, OwnRecord
 from recallery.transfer.readers import chatgpt, claude, claude_code, mcp_memory, mem0, notes, own
 from recallery.transfer.readers.documents import CHUNK, Document, Record, first_records
 from recallery.transfer.readers.files import File, list_files
@@ -59,6 +59,10 @@ class Source:
         for format, documents in self._found.items():
             yield from format.read(documents)
         self.bytes_read = self.total_bytes
+
+    def own_records(self) -> Iterator[OwnRecord]:
+        """The lines of Recallery's own exports alone, to check them ahead. It counts as no progress."""
+        return own.read(self._found.get(OWN, ()), progress=False)
 
     def _advance(self, size: int) -> None:
         self.bytes_read = min(self.bytes_read + size, self.total_bytes)

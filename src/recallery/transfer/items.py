@@ -1,6 +1,6 @@
 """What a reader yields. Ids depend on content alone, so importing the same history again adds nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -46,6 +46,8 @@ class OwnRecord:
 
     line: int
     data: dict[str, Any]
+    place: str = field(default="", compare=False)
+    """The file and the line, for an error to name."""
 
 
 type Item = Conversation | Note | OwnRecord

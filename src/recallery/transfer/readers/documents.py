@@ -10,7 +10,7 @@ from typing import IO, Any
 
 import ijson
 
-from recallery.errors import InvalidValue
+from recallery.errors import InvalidValue, TooLarge
 from recallery.transfer.readers.files import File
 
 type Record = dict[str, Any]
@@ -31,6 +31,8 @@ class Document:
     file: File
     prefix: str = ""
     """Where its records are, as ijson spells it."""
+    longest_line: int = -1
+    """In characters. By default there is no limit."""
 
     def convert[T](self, noun: str, convert: Callable[[Record], Iterable[T]], *, progress: bool = True) -> Iterator[T]:
         """Convert each record. An `InvalidValue` from `convert` is raised again with the record's place."""
@@ -62,7 +64,10 @@ class Document:
         return not ended or first.rstrip().endswith("}")
 
     def lines(self, *, progress: bool = True) -> Iterator[tuple[int, str]]:
-        for number, line in enumerate(self.file.chunks(lambda text: text.readline(), progress=progress), 1):
+        limit = self.longest_line
+        for number, line in enumerate(self.file.chunks(lambda text: text.readline(limit), progress=progress), 1):
+            if len(line) == limit:
+                raise TooLarge(f"{self.file.name}, line {number}: a line must be under {limit:,} characters")
             if not line.isspace():
                 yield number, line
 

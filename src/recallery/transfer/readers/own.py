@@ -1,12 +1,18 @@
 """Recallery's own export: one memory a line."""
 
+import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Buffer, Iterator, Sequence
+from dataclasses import replace
+from typing import IO
 
 from recallery.errors import InvalidValue
 from recallery.transfer.items import OwnRecord
-from recallery.transfer.readers.documents import Document, Record
+from recallery.transfer.readers.documents import CHUNK, Document, Record
 from recallery.transfer.readers.files import File
+
+# Room for a text and two quotations of the largest size, with every character escaped.
+LONGEST_LINE = 40_000_000
 
 
 def recognises(record: Record) -> bool:
@@ -18,11 +24,42 @@ def is_export(file: File, prefix: str, record: Record) -> bool:
     return prefix in ("", "item") and (not file.is_member or "source_stream" in record)
 
 
-def read(documents: Sequence[Document]) -> Iterator[OwnRecord]:
+def read(documents: Sequence[Document], *, progress: bool = True) -> Iterator[OwnRecord]:
     for document in documents:
         in_lines = document.is_lines()
-        for number, record in document.records():
-            with document.place(number):
-                if not isinstance(record.get("content"), str):
-                    raise InvalidValue("content must be a string")
-            yield OwnRecord(number, record if in_lines else json.loads(json.dumps(record, default=float)))
+        for number, record in replace(document, longest_line=LONGEST_LINE).records(progress=progress):
+            place = f"{document.file.name}, {'line' if in_lines else 'entry'} {number}"
+            if not isinstance(record.get("content"), str):
+                raise InvalidValue(f"{place}: content must be a string")
+            yield OwnRecord(number, record if in_lines else json.loads(json.dumps(record, default=float)), place)
+
+
+def read_lines(stream: IO[bytes]) -> Iterator[OwnRecord]:
+    """Every line of an open file, from its start. The file stays open."""
+    stream.seek(0)
+    file = File("the import", 0, lambda: io.BufferedReader(_Borrowed(stream), CHUNK))
+    document = Document(file, longest_line=LONGEST_LINE)
+    for number, line in document.lines():
+        yield OwnRecord(number, document.parse(number, line), f"{file.name}, line {number}")
+
+
+class _Borrowed(io.RawIOBase):
+    """A view of somebody else's file, which closing the view leaves open."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0, /) -> int:
+        return self._stream.seek(offset, whence)
+
+    def readinto(self, buffer: Buffer, /) -> int:
+        view = memoryview(buffer)
+        data = self._stream.read(len(view))
+        view[: len(data)] = data
+        return len(data)

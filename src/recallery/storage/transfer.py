@@ -1,0 +1,64 @@
+"""The reads that export and import need."""
+
+from array import array
+from collections.abc import Collection, Iterator
+from itertools import batched
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, func, select
+
+from recallery.storage import memories
+from recallery.storage.memories import IN_LIMIT, ROWS, SEARCHABLE, m
+from recallery.storage.rows import Row
+from recallery.storage.schema import memories as table
+
+_BATCH = 200
+_BY_IDS = ROWS.where(m.id.in_(bindparam("ids", expanding=True)))
+_CHAINS = (
+    select(m.chain, m.user_id, func.min(m.turn))
+    .where(m.stream == bindparam("stream"), m.chain.in_(bindparam("chains", expanding=True)))
+    .group_by(m.chain, m.user_id)
+)
+
+
+def oldest_first(connection: Connection, stream: str, user_id: str | None) -> Iterator[list[Row]]:
+    """A stream's current and superseded memories, in batches."""
+    return _in_order(connection, stream, memories.seen_by(user_id), m.created_at, m.seq)
+
+
+def facts(connection: Connection, stream: str, user_id: str | None, status: str) -> Iterator[list[Row]]:
+    """All but the messages, from the earliest to hold."""
+    wanted = [*memories.seen_by(user_id), m.fact_type.is_not(None), m.status == status]
+    return _in_order(connection, stream, wanted, m.valid_from, m.seq)
+
+
+def conversations(connection: Connection, stream: str, user_id: str | None) -> Iterator[list[Row]]:
+    """The messages, conversation by conversation from the earliest, each in the order spoken."""
+    wanted = [*memories.seen_by(user_id), m.fact_type.is_(None)]
+    began = [func.min(first).over(partition_by=(m.user_id, m.conversation_id)) for first in (m.valid_from, m.seq)]
+    return _in_order(connection, stream, wanted, *began, m.turn, m.seq)
+
+
+def with_ids(connection: Connection, ids: Collection[str]) -> dict[str, Row]:
+    """The rows of any stream that have these ids, tombstones included."""
+    batches = batched(ids, IN_LIMIT, strict=False)
+    return {row.id: row for batch in batches for row in memories.rows(connection, _BY_IDS, ids=batch)}
+
+
+def chains(connection: Connection, stream: str, wanted: Collection[str]) -> dict[str, tuple[str, int]]:
+    """The user and the first turn of those chains of versions that the stream has."""
+    found = connection.execute(_CHAINS, {"stream": stream, "chains": list(wanted)}) if wanted else ()
+    return {chain: (user_id, turn) for chain, user_id, turn in found}
+
+
+def drop_tombstones(connection: Connection, stream: str, seqs: Collection[int]) -> None:
+    if seqs:
+        connection.execute(delete(table).where(m.stream == stream, m.seq.in_(seqs), m.status == "erased"))
+
+
+def _in_order(connection: Connection, stream: str, wanted: list[Any], *order: Any) -> Iterator[list[Row]]:
+    # Only the numbers are sorted and held, at eight bytes a memory.
+    query = select(m.seq).where(m.stream == stream, m.status.in_(SEARCHABLE), *wanted).order_by(*order)
+    for seqs in batched(array("q", connection.scalars(query)), _BATCH, strict=False):
+        found = {row.seq: row for row in memories.at(connection, stream, seqs)}
+        yield [found[seq] for seq in seqs]

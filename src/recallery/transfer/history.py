@@ -1,0 +1,134 @@
+"""Storing the conversations and notes that other products wrote."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from recallery import checks
+from recallery.core import Core, Scope
+from recallery.digests import digest
+from recallery.errors import InvalidValue, TooLarge
+from recallery.records import Message
+from recallery.storage import memories
+from recallery.storage.change import Change
+from recallery.storage.rows import Entry, Row
+from recallery.transfer.items import Conversation, ImportedMessage, Note
+from recallery.transfer.results import Report
+from recallery.writing import admission, drafts, ingest
+from recallery.writing.policy import Policy
+from recallery.writing.store import Statement, stated_row
+
+
+def add_conversations(core: Core, scope: Scope, conversations: Sequence[Conversation], report: Report) -> None:
+    """Store the new messages in one transaction. A job reads their entities and facts later."""
+    markers = [[ingest.marker_of(each.id, message.id) for message in each.messages] for each in conversations]
+    # What is already here is not cleaned again, which makes a repeated import quick and its counts true.
+    with core.change(scope, wake=False) as change:
+        seen = change.marked([marker for each in markers for marker in each])
+    refused_before = report.refused
+    rows: list[Row] = []
+    for conversation, own_markers in zip(conversations, markers, strict=True):
+        new = []
+        for message, marker in zip(conversation.messages, own_markers, strict=True):
+            if marker not in seen:
+                seen.add(marker)
+                new.append(message)
+        if new:
+            rows += _message_rows(core, scope, conversation.id, new, report)
+
+    entries = {row.id: drafts.draft(core, row, read=False) for row in rows}
+    if rows:
+        with core.change(scope, wake=False) as change:
+            rows = ingest.unseen(change, rows)
+            admission.write(core, change, [entries[row.id] for row in rows])
+    report.stored += len(rows)
+    report.messages += len(rows)
+    report.skipped += sum(map(len, markers)) - len(rows) - (report.refused - refused_before)
+
+
+def _message_rows(
+    core: Core, scope: Scope, conversation_id: str, messages: Sequence[ImportedMessage], report: Report
+) -> list[Row]:
+    """A message that is past a limit is reported, and the others go on without it."""
+    turns = [
+        Message(id=each.id, role=each.role, speaker=each.speaker, content=each.content, date=_to_second(each.date))
+        for each in messages
+    ]
+    product, named, _ = conversation_id.partition(":")
+    transcript = ingest.Transcript(turns, source_agent=product if named else "import")
+    cleaner = drafts.Cleaner(core)
+    try:
+        rows = ingest.message_rows(core, scope, transcript, conversation_id, cleaner)
+    except (InvalidValue, TooLarge) as error:
+        if len(messages) > 1:
+            return [row for each in messages for row in _message_rows(core, scope, conversation_id, [each], report)]
+        cause = str(error).removeprefix("messages[0].")
+        report.refuse(f"conversation {conversation_id}, message {messages[0].id}", cause)
+        return []
+    report.redacted(cleaner.redactions)
+    return rows
+
+
+def add_notes(core: Core, scope: Scope, notes: Sequence[Note], report: Report) -> None:
+    """Store the new notes in one transaction, each checked against what the stream has, as a store would."""
+    markers = [digest("note", note.id) for note in notes]
+    with core.change(scope, wake=False) as change:
+        seen = change.marked(markers)
+    refused_before = report.refused
+    drafted = {}
+    for marker, note in zip(markers, notes, strict=True):
+        if marker not in seen:
+            seen.add(marker)
+            try:
+                drafted[marker] = note, *_note_entry(core, scope, note)
+            except (InvalidValue, TooLarge) as error:
+                report.refuse(f"note {note.id}", str(error))
+
+    stored = []
+    with core.change(scope, wake=False) as change:
+        policy = Policy(change, trusted=True)
+        policy.require_enabled()
+        seen = change.marked(drafted)
+        for marker, (note, entry, redactions) in drafted.items():
+            if marker not in seen:
+                change.mark([marker], entry.row.user_id)
+                if not _was_said(change, entry, dated=note.created_at is not None):
+                    # Two texts that differ only in what was redacted are not the same memory.
+                    entry.digest = None if redactions else entry.digest
+                    if not admission.admit(core, change, policy, entry).duplicate:
+                        stored.append(redactions)
+    report.stored += len(stored)
+    report.skipped += len(notes) - len(stored) - (report.refused - refused_before)
+    for redactions in stored:
+        report.redacted(redactions)
+
+
+def _note_entry(core: Core, scope: Scope, note: Note) -> tuple[Entry, dict[str, int]]:
+    now = core.now()
+    written = checks.moment(note.created_at, "its date").first if note.created_at else now
+    until = checks.moment(note.valid_until, "its expiry").first if note.valid_until else None
+    statement = Statement(
+        note.content,
+        note.metadata,
+        subject=note.subject,
+        relations=note.relations,
+        valid_from=written if until is None else min(written, until),
+        valid_until=until,
+        source_agent=note.source,
+    )
+    cleaner = drafts.Cleaner(core)
+    row = stated_row(core, Scope(scope.stream, checks.label(note.user_id, "user_id")), statement, cleaner)
+    row.created_at = min(written, now)
+    if row.event_date is None:
+        row.occurs_from = row.occurs_until = written
+    return drafts.draft(core, row), dict(cleaner.redactions)
+
+
+def _was_said(change: Change, entry: Entry, *, dated: bool) -> bool:
+    """The stream has this very statement from elsewhere, such as an export, if only as an old version."""
+    assert entry.digest is not None
+    same = memories.with_digest(change.connection, change.stream.id, entry.digest)
+    return any(not dated or row.valid_from == entry.row.valid_from for row in same)
+
+
+def _to_second(moment: datetime | None) -> str | None:
+    return moment.isoformat(timespec="seconds") if moment else None
