@@ -9,8 +9,10 @@ from recallery.language.facts import describe, extract
 from recallery.language.person import third_person, without_citation
 from recallery.language.updates import compare, same_topic, update_keys
 
-WORDS = """I I'm my we the a is was has not no_longer now moved switched sold quit live work prefer replaced to from in at
-as and but with instead_of favourite manager Porto Vim Ana
+WORDS = """I I'm my we
+the a is was has not no_longer now moved switched sold quit live work prefer replaced to from in at
+as and but with instead_of
+favourite manager Porto Vim Ana
 's 3 31 2023 9:30 May Friday last week ago before , . ? : " -
 mieszkam już nie się moro é não mais-me ² ٣ İ ß always call me used_to going it"""
 SOUP = st.lists(st.sampled_from(WORDS.split()), max_size=9).map(lambda words: " ".join(words).replace("_", " "))

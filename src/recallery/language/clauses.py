@@ -117,7 +117,8 @@ def _segments(words: list[Word]) -> list[_Segment]:
             elif word.kind != "stop" and current.link not in ("if", "unless"):
                 current.link = text
         elif word.kind != "name" and (mark := classes.marks.get(text)) is not None:
-            if text in ("up", "down", "off") and current.words and current.words[-1].stem == "be":
+            particle = index + 1 < len(words) and words[index + 1].text in classes.prepositions  # "is up for it"
+            if text in ("up", "down", "off") and current.words and current.words[-1].stem == "be" and not particle:
                 current.words.append(replace(word, kind="word"))
             elif text != "too" or index + 1 == len(words) or words[index + 1].kind != "word":
                 current.marks.add(mark)

@@ -25,6 +25,7 @@ _DIGIT = re.compile(r"\d")
 _SKIPPED = re.compile(
     r"(?:It|That|This|They|You|I(?:['’]m)? (?:think|hope|guess|know|glad|sure)|I['’]d like to know)\b"
 )
+_ADDRESSED = re.compile(r"(?:I|My|We)\b.*? your?\b")
 _JOINT = re.compile(r", (?:and|but|since) (?=(?:I|[Mm]y|[Ww]e)\b)")
 _SUPPOSING = re.compile(r"\b(?:if|unless|maybe|wish|dream\w*|imagine|suppose|say|says|said|not true)\b", re.IGNORECASE)
 _RETRACTED = re.compile(r"just kidding|just joking|\bjk\b|żartuję|brincadeira", re.IGNORECASE)
@@ -235,7 +236,7 @@ def _may_tell(text: str, short: bool) -> bool:
 
 def _fact(text: str, start: int, end: int, speaker: str | None) -> Fact | None:
     source, short = text[start:end], len(text) <= _SHORT_MESSAGE
-    if not _may_tell(source, short) or _SKIPPED.match(source):
+    if not _may_tell(source, short) or _SKIPPED.match(source) or _ADDRESSED.match(source):
         return None
     confidence, clause = _confidence(parse(source), source, short)
     if not confidence or clause is None or _RETRACTED.search(text, start, end + 20):

@@ -32,7 +32,12 @@ _UNIDENTIFIED = frozenset({"indefinite", "pointing", "former"})
 def _is_beside_the_point(claim: Claim) -> bool:
     """Tell whether a claim only adds to the past, or is about someone unknown, a passing state or the future."""
     marks = claim.marks
-    if not marks.isdisjoint(_UNIDENTIFIED) or "still" in marks or ("history" in marks and "ended" not in marks):
+    if (
+        not marks.isdisjoint(_UNIDENTIFIED)
+        or "still" in marks
+        or ("intent" in marks and "ended" not in marks)
+        or ("history" in marks and "ended" not in marks)
+    ):
         return True
     if "also" in marks and not (claim.old or claim.verb == CHANGE or "ended" in marks):
         return True
@@ -65,7 +70,9 @@ def _ceiling(earlier: Claim, later: Claim) -> Verdict:
         return COMPATIBLE
     if later.head in listed("several") and not any(word.kind == "name" for word in later.subject):
         return SUSPECTED if later.changed else COMPATIBLE
-    return surely(not _is_doubtful(later) and earlier.marks.isdisjoint(("distant", "passing", "limited")))
+    tally = earlier.clause.tense == "perfect" and earlier.verb != CHANGE and not later.changed
+    doubted = tally or not earlier.marks.isdisjoint(("distant", "passing", "limited", "intent"))
+    return surely(not (doubted or _is_doubtful(later)))
 
 
 def _by_wording(earlier: Claim, later: Claim) -> Verdict:
@@ -78,7 +85,7 @@ def _by_wording(earlier: Claim, later: Claim) -> Verdict:
     return verdict or min(SUSPECTED, by_value(earlier, later))
 
 
-def _judge(earlier: Claim, later: Claim) -> Verdict:
+def _judge(earlier: Claim, later: Claim, terse: bool) -> Verdict:
     ceiling = _ceiling(earlier, later)
     if not ceiling:
         return COMPATIBLE
@@ -91,6 +98,8 @@ def _judge(earlier: Claim, later: Claim) -> Verdict:
         verdict = min(by_ending(earlier, later), surely(earlier.clause.person == "we" and not later.nouns))
     else:
         verdict = by_handover(earlier, later)
+    if verdict < REPLACES and not terse:
+        return COMPATIBLE  # in running talk, a loose likeness is mostly chance
     return min(ceiling, verdict or by_news(earlier, later))
 
 
@@ -127,19 +136,23 @@ def update_keys(text: str, speaker: str | None = None) -> frozenset[str]:
 
 def compare(earlier: str, later: str, earlier_speaker: str | None = None, later_speaker: str | None = None) -> Verdict:
     """Judge what `later` does to `earlier`. `REPLACES` means that nothing the earlier text says still holds."""
-    news = statement(later, later_speaker).claims
+    after = statement(later, later_speaker)
+    news = after.claims
     if not news or earlier == later:
         return COMPATIBLE
     before = statement(earlier, earlier_speaker)
+    terse = before.terse and after.terse
     # What the later text repeats still holds, whatever else it says: "I live in Porto and in Ghent".
     verdicts = [
-        COMPATIBLE if any(_repeats(old, new) for new in news) else max(_judge(old, new) for new in news)
+        COMPATIBLE if any(_repeats(old, new) for new in news) else max(_judge(old, new, terse) for new in news)
         for old in before.claims
     ]
     if not any(verdicts):
         return COMPATIBLE
     two_speakers = earlier_speaker and later_speaker and plain(earlier_speaker) != plain(later_speaker)
-    return surely(before.whole and not two_speakers and min(verdicts) == REPLACES)
+    # Words that were not understood may qualify a bare restatement.
+    clear = after.whole or any(claim.changed for claim in news)
+    return surely(before.whole and clear and not two_speakers and min(verdicts) == REPLACES)
 
 
 def _repeats(earlier: Claim, later: Claim) -> bool:

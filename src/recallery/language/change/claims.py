@@ -69,12 +69,10 @@ class Claim:
     @property
     def holds(self) -> bool:
         """Whether this is a state that lasts until something ends it, and not a past event."""
-        return (
-            self.verb == CHANGE
-            or self.clause.tense not in ("past", "perfect")
-            or "since" in self.marks
-            or "lasting" in self.marks
-        )
+        if self.verb == CHANGE or self.clause.tense not in ("past", "perfect"):
+            return True
+        tally = self.clause.tense == "perfect" and any(atom.kind == "number" and not atom.named for atom in self.atoms)
+        return tally or "since" in self.marks or "lasting" in self.marks
 
     @property
     def personal(self) -> bool:
@@ -135,6 +133,8 @@ def atoms_of(part: Part) -> list[Atom]:
         elif word.kind == "number":
             kind = "number" + _measure(word, words[index + 1] if index + 1 < len(words) else None)
             named = kind == "number" and before is not None and (before.named or before.kind == "word")
+        elif named and len(words) == 1 and not word.known and word.text.endswith(("ian", "ese", "ish", "ican")):
+            kind, named = "nationality", False
         elif named:
             kind = "place" if name_kind in PLACES else name_kind
         elif word.kind != "word":

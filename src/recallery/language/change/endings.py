@@ -19,7 +19,7 @@ from recallery.language.vocabulary import lemma
 def _gone(claim: Claim) -> tuple[str, set[str]] | None:
     """Return the verb (empty for any use) and the things that a claim says have stopped."""
     if claim.old:
-        return "", stems_of(claim.old)
+        return ("", stems_of(claim.old)) if claim.holds else None
     if claim.denied:
         return (claim.verb, set(claim.stems)) if claim.holds or "ended" in claim.marks else None
     if claim.verb in listed("ending") and claim.clause.tense in ("past", "perfect"):
@@ -54,13 +54,15 @@ def _ends_all(earlier: Claim, later: Claim, gone: set[str]) -> Verdict:
     """An ending may leave some of the earlier claim standing: another item of a list, or another use."""
     if later.verb == "leave" and gone != {"job"} and not any(slot.name == "employer" for slot in earlier.slots):
         return SUSPECTED
+    if later.verb == "sell" and earlier.verb not in ("have", "drive", "ride", "use", CHANGE):
+        return SUSPECTED
     items = [part for part in earlier.parts if part.link in ("and", "or") and not is_time(part)]
     if any(not stems_of(part.words) <= gone for part in items):
         return SUSPECTED
     if later.old and {atom.stem for atom in later.atoms if atom.link} - covers(earlier) - listed("light"):
         if {atom.stem for atom in earlier.atoms if atom.link} - gone - later.stems:
             return COMPATIBLE
-        return surely(later.verb != CHANGE)
+        return SUSPECTED
     return REPLACES
 
 
@@ -71,7 +73,7 @@ def _is_the_point(claim: Claim, gone: set[str]) -> bool:
         return claim.verb == "smoke" or all(atom.kind in TIMES or atom.kind.startswith("number") for atom in objects)
     if gone == {"job"} or any(atom.named and (atom.stem in gone or atom.kind in gone) for atom in claim.atoms):
         sorts = {atom.kind for atom in claim.atoms if atom.named} - {"name", "number", "place"}
-        is_role = claim.verb == "be" and claim.personal and not claim.slots and not gone >= claim.stems
+        is_role = claim.verb == "be" and claim.personal and not claim.slots and claim.parts[0].link != "on"
         return len(sorts) <= 1 and not is_role
     words = claim.parts[0].words if claim.parts else ()
     if claim.verb == "have" and any(word.kind == "number" for word in words):

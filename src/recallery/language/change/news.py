@@ -25,6 +25,7 @@ def by_news(earlier: Claim, later: Claim) -> Verdict:
     """The later claim reports a change close to the earlier one, in words that no other rule can pin down."""
     happened = later.clause.tense in ("past", "perfect") and not later.denied
     ends = happened and (later.verb in listed("ending") or later.verb in listed("maybe_ending"))
+    ends = ends or (happened and later.verb in ("get", "have") and not later.stems.isdisjoint(("remove", "fix")))
     begins = "started" in later.marks or (happened and later.verb in listed("acquiring"))
     strangers = earlier.owner and later.owner and earlier.owner != later.owner
     if not (later.changed or ends or begins) or strangers or "history" in later.marks:
@@ -54,14 +55,23 @@ def _touches(earlier: Claim, later: Claim, ends: bool) -> bool:
         return False
     if not earlier.marks.isdisjoint(("ahead", "passing")) and not later.changed:
         return False
-    if earlier.topics & later.topics:
+    topics = earlier.topics & later.topics
+    if (
+        topics - {"pet"}
+        or (topics and earlier.denied)
+        or ("intent" in earlier.marks and ends and focus & earlier.stems)
+    ):
         return True
     about = earlier.nouns | covers(earlier)
     if not (later.changed or ends or earlier.denied):  # something bought or begun
         sorts = {atom.kind for atom in later.atoms if atom.stem in focus} & listed("rivals")
         rival = not sorts.isdisjoint(earlier.nouns | {atom.kind for atom in earlier.atoms})
         thing = later.parts[0].words[-1].stem if later.parts and later.parts[0].words else ""
-        return rival or ("new" in later.stems and thing in earlier.nouns | {atom.kind for atom in earlier.atoms})
+        return (
+            rival
+            or (earlier.attribute and earlier.head in focus)
+            or ("new" in later.stems and thing in earlier.nouns | {atom.kind for atom in earlier.atoms})
+        )
     return not focus.isdisjoint(about | {earlier.verb}) or later.verb in about
 
 

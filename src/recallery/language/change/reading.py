@@ -85,9 +85,13 @@ def _claim(clause: Clause, speaker: str) -> Claim | None:
         verb, denied = "like", not denied
     elif clause.passive and verb in _PLACED:
         verb = "be"
-    if "unsure" in marks or verb in listed("intending") or (clause.tense == "future" and not clause.subject):
+    if "unsure" in marks:
         return None
+    if verb in listed("intending") or (clause.tense == "future" and not clause.subject):
+        clause = replace(clause, marks=marks | {"intent"})
     parts = tuple(part for part in clause.parts if part.link != "instead_of")
+    if clause.verb == "set" and verb == "be" and parts and parts[0].link == "to":
+        parts = (replace(parts[0], link=""), *parts[1:])
     old = tuple(word for part in clause.parts if part.link == "instead_of" for word in part.words)
     changed = bool(old) or not marks.isdisjoint(("now", "new", "ended", "decided"))
     claim = Claim(clause, speaker if clause.person else "", clause.subject, verb, parts, old, denied, changed)
@@ -98,7 +102,11 @@ def _described(claim: Claim) -> Claim:
     words = [word for part in claim.parts for word in part.words]
     stems = frozenset(word.stem for word in words)
     topic_of = groups("updates", "topics")
-    about = [claim.clause.verb, *stems, *(word.sort for word in words), *(word.stem for word in claim.subject)]
+    near = [*claim.subject, *(claim.parts[0].words[-1:] if claim.parts else ())]
+    about = [claim.clause.verb, *(word.stem for word in near), *(word.sort for word in words)]
+    # Working on something, or doing some work, says nothing of a job.
+    if claim.verb != "work" or claim.clause.part("on"):
+        about = [word for word in about if word != "work"]
     claim = replace(
         claim,
         nouns=frozenset(word.stem for word in claim.subject),
@@ -118,6 +126,12 @@ class Statement:
 
     claims: tuple[Claim, ...]
     whole: bool
+
+    @property
+    def terse(self) -> bool:
+        """Whether it is short enough that a shared word is likely to be its point."""
+        size = sum(len(claim.subject) + len(claim.atoms) for claim in self.claims)
+        return len(self.claims) <= 2 and size <= 7 and not any("pointing" in claim.marks for claim in self.claims)
 
 
 @lru_cache(maxsize=2048)

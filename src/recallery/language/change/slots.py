@@ -47,8 +47,14 @@ def _job(claim: Claim) -> Slot | None:
         if not part.words:
             continue
         occupation = whole_kind(part) == "occupation"
-        if part.link == "as" and (
-            claim.verb in ("work", "hire", "employ") or (occupation and claim.verb in ("get", "start", "join", "take"))
+        role = occupation or part.article == "a" or claim.clause.language != "en"
+        if (
+            part.link == "as"
+            and role
+            and (
+                claim.verb in ("work", "hire", "employ")
+                or (occupation and claim.verb in ("get", "start", "join", "take"))
+            )
         ):
             return _slot("job", claim, part, part.words)
         if claim.verb == "promote" and part.link == "to":
@@ -172,7 +178,7 @@ def _slot_verdict(earlier: Claim, later: Claim, old: Slot, new: Slot) -> Verdict
             return SUSPECTED  # perhaps another daughter
     elif old.name == "home":
         return min(surely(sure and old.sure), place_verdict(old, new, news))
-    elif not news and not old.sure:
+    elif not news and (not old.sure or earlier.clause.tense != later.clause.tense):
         return SUSPECTED
     return surely(sure)
 

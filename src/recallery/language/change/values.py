@@ -69,6 +69,11 @@ def _changed_kinds(old: list[Atom], new: list[Atom], loose: bool) -> set[str]:
     return set()
 
 
+def _same_shape(earlier: Claim, later: Claim) -> bool:
+    """With no word of change, only a like wording shows a like value: "is Anna" is not answered by "is a Libra"."""
+    return len({(claim.parts[0].article == "a", claim.clause.tense == "ongoing") for claim in (earlier, later)}) == 1
+
+
 def _all_else_equal(earlier: Claim, later: Claim, kinds: set[str], old: list[Atom], new: list[Atom]) -> Verdict:
     """Weigh what differs besides the value: "at 9 on weekdays" and "at 11 on Sundays" are both true."""
     links, new_links = ({atom.link for atom in atoms if atom.kind in kinds} for atoms in (old, new))
@@ -76,6 +81,8 @@ def _all_else_equal(earlier: Claim, later: Claim, kinds: set[str], old: list[Ato
     times, doubt = kinds <= TIMES, SUSPECTED if later.changed else COMPATIBLE
     if not times and links != new_links and CHANGE not in (earlier.verb, later.verb):
         return doubt
+    if not later.changed and not _same_shape(earlier, later):
+        return SUSPECTED if not (old_rest or new_rest) else COMPATIBLE
     if old_rest and new_rest:
         return doubt if not earlier.personal or earlier.stems & later.stems else COMPATIBLE
     if len({atom.kind for atom in old} & kinds) > 1 or len(links - {"of"}) > 1:
