@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, Group, Parameter
 
-from recallery.cli import keys, memories, review, serving
+from recallery.cli import keys, memories, review, serving, transfer
 from recallery.errors import RecalleryError
 
 app = App(
@@ -29,6 +29,7 @@ app = App(
 
 _COMMANDS = {
     "Remember and recall": (memories.store, memories.search, memories.list_, memories.history, memories.forget),
+    "Move in and out": (transfer.import_, transfer.export, transfer.backup, transfer.restore, transfer.migrate),
     "Serve": (serving.serve, serving.mcp),
     "Manage": (memories.status, review.app, keys.app),
 }

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from sqlalchemy import Connection, Table, func, insert, select
+from sqlalchemy import Connection, Table, func, select
 
 from recallery.errors import Conflict, Unavailable
 from recallery.storage.database import Database
+from recallery.storage.dialects import insert_or_skip
 from recallery.storage.schema import markers, memories, slots, streams, tables
 
 _BATCH = 500
@@ -15,9 +16,9 @@ _BATCH = 500
 def copy_stream(source: Database, target: Database, stream: str) -> None:
     """Copy as much of a stream as decides what a write to it does."""
     with source.snapshot() as reading, target.write() as writing:
-        _copy(reading, writing, streams, streams.c.id == stream)
+        copy_table(reading, writing, streams, streams.c.id == stream)
         for table in (memories, markers, slots):
-            _copy(reading, writing, table, table.c.stream == stream)
+            copy_table(reading, writing, table, table.c.stream == stream)
 
 
 def copy_all(source: Database, target: Database, on_progress: Callable[[int, int], None] | None) -> dict[str, int]:
@@ -35,7 +36,7 @@ def copy_all(source: Database, target: Database, on_progress: Callable[[int, int
                 on_progress(done, total)
 
         for table in tables.sorted_tables:
-            _copy(reading, writing, table, advance=advance)
+            copy_table(reading, writing, table, advance=advance)
         if wrong := [name for name, count in _counts(writing).items() if count != expected[name]]:
             raise Unavailable(f"the counts differ in {', '.join(wrong)}, so nothing was kept; is the target in use?")
     return expected
@@ -47,11 +48,12 @@ def _counts(connection: Connection) -> dict[str, int]:
     }
 
 
-def _copy(
+def copy_table(
     reading: Connection, writing: Connection, table: Table, *where: Any, advance: Callable[[int], None] | None = None
 ) -> None:
+    """A row whose key the target has already is left out."""
     with reading.execute(select(table).where(*where), execution_options={"stream_results": True}) as result:
         for batch in result.mappings().partitions(_BATCH):
-            writing.execute(insert(table), batch)
+            writing.execute(insert_or_skip(writing, table), batch)
             if advance:
                 advance(len(batch))

@@ -63,3 +63,4 @@ class Restored:
 class Migrated:
     rows: dict[str, int]
     """How many rows each table has, in the source and in the target alike."""
+    warning: str | None = None

@@ -1,15 +1,21 @@
 """`Memory.transfer`: export, import, backup and the move to another database."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Literal
 
 from recallery import checks
 from recallery.access.gate import Feature
-from recallery.transfer import exporting
-from recallery.transfer.results import Imported, Report
+from recallery.jobs.backlog import work_off
+from recallery.storage import jobs
+from recallery.transfer import backups, exporting
+from recallery.transfer.results import Imported, Migrated, Report
+from recallery.writing.admission import READ
+from recallery.writing.embedding import EMBED, SWITCH
 
 _WRITERS = {"jsonl": exporting.json_lines, "markdown": exporting.markdown}
+# A stream that has moved to another model needs no vectors of the first.
+_INDEXING = (READ, SWITCH, EMBED)
 
 
 class Transfer(Feature):
@@ -71,3 +77,38 @@ class Transfer(Feature):
             job.run(source, after_batch)
             after_batch()
         return report
+
+    def index(self, streams: Sequence[str], *, on_progress: Callable[[int, int], None] | None = None) -> list[str]:
+        """Do the work that an import left in these streams. Gives the cause of any part that has to wait.
+
+        `on_progress` gets the number of jobs done so far, and the number to do.
+        """
+        wanted = [self._gate.write(stream).stream for stream in streams]
+        with self._core.database.read() as connection:
+            queued = [[jobs.count(connection, stream, kind) for kind in _INDEXING] for stream in wanted]
+        done, total = 0, sum(read + max(vectors) for read, *vectors in queued)
+
+        def advance(kind: str, count: int) -> None:
+            nonlocal done
+            done = min(done + count, total)
+            if on_progress:
+                on_progress(done, total)
+
+        errors = [error for stream in wanted for error in work_off(self._core, stream, _INDEXING, advance).errors]
+        return list(dict.fromkeys(errors))
+
+    def backup(self, target: str | Path) -> str:
+        """Copy the whole embedded store to a new file, or to a dated one in a folder. Gives its path. For admins.
+
+        `recallery.transfer.backups.restore` puts it back, and needs no store that can be opened.
+        """
+        self._gate.require_admin()
+        return str(backups.backup(self._core, Path(target).expanduser()))
+
+    def migrate_to(self, url: str, *, on_progress: Callable[[int, int], None] | None = None) -> Migrated:
+        """Copy the whole embedded store into an empty PostgreSQL database, all or nothing. For admins.
+
+        `on_progress` gets the number of rows copied so far, and the number to copy.
+        """
+        self._gate.require_admin()
+        return backups.migrate(self._core, url, on_progress)
