@@ -171,6 +171,8 @@ def _starts_with_verb(segment: _Segment, previous: Clause | None) -> bool:
     if not after or first.form == "ing":
         return False
     if previous is None:
+        if first.form == "s" and first.stem in lemmas("facts", "liking"):  # a note such as "Prefers email"
+            return True
         return _find_verb(segment.words) is None or after[0].kind == "grammar"
     return (
         after[0].kind != "word"
@@ -264,6 +266,8 @@ def _parts(words: list[Word], link: str = "") -> list[Part]:
     classes, parts, article = _classes(), [], ""
     content: list[Word] = []
     for word, after in zip_longest(words, words[1:]):
+        if word.text in ("about", "around") and after and after.kind in ("number", "clock"):
+            continue
         if word.text == "of" and content and after and "month" in (after.kind, content[-1].kind):
             continue  # "3rd of March" is one value
         if word.kind != "grammar":

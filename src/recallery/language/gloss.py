@@ -125,7 +125,8 @@ def _english(text: str, raw: str = "") -> Word:
     for name, kind in (("number_words", "number"), ("ordinal_words", "ordinal")):
         if text in spellings("grammar", name):
             return Word(raw, text, str(lists[name].split().index(text)), kind)
-    stem, form = lemma(text), verb_forms().get(text, ("", ""))[1]
+    guessed = "past" if len(text) > 6 and text.endswith("ed") else ""
+    stem, form = lemma(text), verb_forms().get(text, ("", guessed))[1]
     if text in _grammar_words():
         return Word(raw, text, stem if form else text, "grammar", form)
     return Word(raw, text, stem, "word", form, groups("grammar", "sorts").get(stem, ""))
@@ -255,6 +256,10 @@ def _single(raw: str, language: str, first: bool, noun_expected: bool) -> tuple[
         return (name,)
     if named:
         return (Word(raw, key, stem, "name"),)
+    if day := next(
+        (day for day in _calendar(language).values() if day.kind == "weekday" and lexicon.stem(day.raw) == stem), None
+    ):
+        return (replace(day, raw=raw),)
     if not noun_expected and (verb := lexicon.verbs.get(lower) or lexicon.verbs.get(key)):
         return verb
     if noun := lexicon.stems.get(stem) or lexicon.stems.get(key):

@@ -5,6 +5,7 @@ reading, and falls back to `SUSPECTED`, which hides nothing.
 """
 
 from collections.abc import Iterator
+from itertools import product
 
 from recallery.language.change.claims import (
     CHANGE,
@@ -166,19 +167,22 @@ def _repeats(earlier: Claim, later: Claim) -> bool:
     )
 
 
+def _could_replace(earlier: Claim, later: Claim) -> bool:
+    ended = not later.holds and (later.verb in listed("ending") or later.verb in listed("maybe_ending"))
+    if not _ceiling(earlier, later) or _repeats(earlier, later):
+        return False
+    if same_subject(earlier, later):
+        return later.changed or ended or (not earlier.topics.isdisjoint(later.topics) and not later.holds)
+    # A change to a thing may bear on anyone, but one person's change does not bear on another.
+    strangers = (earlier.personal and later.personal) or (
+        earlier.owner and later.owner and earlier.owner != later.owner
+    )
+    return (later.changed or ended) and not strangers
+
+
 def same_topic(a: str, b: str, a_speaker: str | None = None, b_speaker: str | None = None) -> bool:
     """Tell whether `b` could replace `a` at all: a guard on a model's claim that it does."""
     if a_speaker and b_speaker and plain(a_speaker) != plain(b_speaker):
         return False
-    if compare(a, b, a_speaker, b_speaker):
-        return True
-    return any(
-        new.changed
-        and _ceiling(old, new)
-        and same_subject(old, new)
-        and (bool(old.nouns) or old.verb == new.verb or new.verb == CHANGE)
-        and old.verb not in listed("gathering")
-        and not _repeats(old, new)
-        for old in statement(a, a_speaker).claims
-        for new in statement(b, b_speaker).claims
-    )
+    pairs = product(statement(a, a_speaker).claims, statement(b, b_speaker).claims)
+    return bool(compare(a, b, a_speaker, b_speaker)) or any(_could_replace(old, new) for old, new in pairs)

@@ -139,6 +139,8 @@ def atoms_of(part: Part) -> list[Atom]:
             kind = "place" if name_kind in PLACES else name_kind
         elif word.kind != "word":
             kind = word.kind
+        elif any(map(str.isdigit, word.text)):
+            kind, named = "identifier", True
         elif before and before.kind == f"number{groups('updates', 'dimensions').get(word.stem)}":
             kind = before.kind
         else:

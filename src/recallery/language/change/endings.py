@@ -47,6 +47,8 @@ def by_ending(earlier: Claim, later: Claim) -> Verdict:
         return surely(same) if same or gone else COMPATIBLE
     if verb != earlier.verb and earlier.verb not in listed("using"):
         return SUSPECTED if earlier.verb == "like" else COMPATIBLE
+    if "member" in earlier.stems and earlier.stems - {"member"} == gone:
+        return REPLACES
     return min(_ends_all(earlier, later, gone), surely(_is_the_point(earlier, gone)))
 
 
@@ -54,7 +56,7 @@ def _ends_all(earlier: Claim, later: Claim, gone: set[str]) -> Verdict:
     """An ending may leave some of the earlier claim standing: another item of a list, or another use."""
     if later.verb == "leave" and gone != {"job"} and not any(slot.name == "employer" for slot in earlier.slots):
         return SUSPECTED
-    if later.verb == "sell" and earlier.verb not in ("have", "drive", "ride", "use", CHANGE):
+    if later.verb == "sell" and not earlier.attribute and earlier.verb not in ("have", "drive", "ride", "use", CHANGE):
         return SUSPECTED
     items = [part for part in earlier.parts if part.link in ("and", "or") and not is_time(part)]
     if any(not stems_of(part.words) <= gone for part in items):

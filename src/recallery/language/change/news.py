@@ -1,6 +1,8 @@
 """Rules for news that lies close to an earlier statement without restating it."""
 
 from recallery.language.change.claims import (
+    CHANGE,
+    PLAIN,
     TIMES,
     Claim,
     covers,
@@ -30,7 +32,25 @@ def by_news(earlier: Claim, later: Claim) -> Verdict:
     strangers = earlier.owner and later.owner and earlier.owner != later.owner
     if not (later.changed or ends or begins) or strangers or "history" in later.marks:
         return COMPATIBLE
-    return SUSPECTED if (earlier.holds or earlier.slots) and _touches(earlier, later, ends) else COMPATIBLE
+    close = _touches(earlier, later, ends) or _echoes(earlier, later)
+    return SUSPECTED if (earlier.holds or earlier.slots) and close else COMPATIBLE
+
+
+def _echoes(earlier: Claim, later: Claim) -> bool:
+    """Tell whether the news repeats the earlier claim's words, in any order, with another value or a word of change."""
+    old, new = ({*claim.nouns, *claim.stems, claim.verb} for claim in (earlier, later))
+    shared = (old & new) - listed("light") - {"be", "have", "do", "get", "go", "use", "like", CHANGE}
+    if all(claim.personal for claim in (earlier, later)) and earlier.nouns != later.nouns:
+        return len(shared) > 1 and not earlier.nouns.isdisjoint(later.stems)
+    if earlier.nouns and later.nouns and not (earlier.nouns <= new or later.nouns <= old):
+        return False
+    if earlier.personal:
+        shared -= earlier.nouns
+    kinds = [
+        {family(atom.kind) for atom in claim.atoms if atom.stem not in other} - PLAIN
+        for claim, other in ((earlier, new), (later, old))
+    ]
+    return bool(shared and kinds[0] & kinds[1]) or (later.changed and len(shared) > 1)
 
 
 def _focus(claim: Claim) -> set[str]:

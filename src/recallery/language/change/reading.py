@@ -87,7 +87,8 @@ def _claim(clause: Clause, speaker: str) -> Claim | None:
         verb = "be"
     if "unsure" in marks:
         return None
-    if verb in listed("intending") or (clause.tense == "future" and not clause.subject):
+    needs_to = verb == "need" and (not clause.subject or clause.part("to") is not None)
+    if needs_to or verb in listed("intending") or (clause.tense == "future" and not clause.subject):
         clause = replace(clause, marks=marks | {"intent"})
     parts = tuple(part for part in clause.parts if part.link != "instead_of")
     if clause.verb == "set" and verb == "be" and parts and parts[0].link == "to":
@@ -131,7 +132,7 @@ class Statement:
     def terse(self) -> bool:
         """Whether it is short enough that a shared word is likely to be its point."""
         size = sum(len(claim.subject) + len(claim.atoms) for claim in self.claims)
-        return len(self.claims) <= 2 and size <= 7 and not any("pointing" in claim.marks for claim in self.claims)
+        return len(self.claims) <= 3 and size <= 10 and not any("pointing" in claim.marks for claim in self.claims)
 
 
 @lru_cache(maxsize=2048)

@@ -33,11 +33,17 @@ def speaks_for(earlier: Claim, later: Claim) -> Verdict:
     return _names_again(earlier, later) if later.changed else COMPATIBLE
 
 
+def _rival_sorts(earlier: Claim, later: Claim) -> bool:
+    return bool({atom.kind for atom in earlier.atoms} & {atom.kind for atom in later.atoms} & listed("rivals"))
+
+
 def _speaks_for_thing(earlier: Claim, later: Claim) -> Verdict:
     """Link "my editor is Vim" to "I switched to Zed", and "the project uses" to "we use"."""
-    sorts = {atom.kind for atom in earlier.atoms} & {atom.kind for atom in later.atoms} & listed("rivals")
-    if later.verb == CHANGE and earlier.attribute and sorts and earlier.owner:
+    if later.verb == CHANGE and earlier.attribute and _rival_sorts(earlier, later) and earlier.owner:
         return surely(len(earlier.nouns) == 1)
+    named = {atom.stem for atom in earlier.atoms if atom.named}
+    if earlier.attribute and earlier.owner and later.verb in listed("ending") and later.stems and later.stems <= named:
+        return REPLACES  # "my car is a Golf", then "I sold the Golf"
     return COMPATIBLE if later.clause.person == "i" else surely(earlier.head in listed("teams"))
 
 
@@ -50,6 +56,8 @@ def _names_again(earlier: Claim, later: Claim) -> Verdict:
         others = [word for word in earlier.subject if word.stem not in later.nouns]
         if later.head and not any(word.kind == "name" or word.stem in lemmas("grammar", "people") for word in others):
             return REPLACES
+        if not later.head and later.verb == CHANGE and earlier.attribute and _rival_sorts(earlier, later):
+            return surely(len(others) == 1)  # "Tom's phone is a Galaxy", then "Tom upgraded to a Pixel"
         return SUSPECTED if earlier.personal else COMPATIBLE
     covered = covers(earlier) | {earlier.verb}
     if later.verb == CHANGE and later_nouns & covered and later_nouns - listed("light") <= earlier.nouns | covered:

@@ -42,7 +42,8 @@ def _same_verb(earlier: Claim, later: Claim) -> bool:
     verbs = {earlier.verb, later.verb}
     if len(verbs) == 1 or CHANGE in verbs:
         return True
-    return later.changed and "be" in verbs and not earlier.personal and not verbs.isdisjoint(("start", "cost", "run"))
+    measures = not verbs.isdisjoint(("start", "cost", "run", "take", "last", "meet", "weigh"))
+    return later.changed and "be" in verbs and not earlier.personal and measures
 
 
 def _differences(one: Claim, other: Claim) -> list[Atom]:
@@ -213,7 +214,8 @@ def _by_words(earlier: Claim, later: Claim, old: list[Atom], new: list[Atom]) ->
     if old[0].link != new[0].link and CHANGE not in (earlier.verb, later.verb):
         return COMPATIBLE
     if all(any(atom.kind not in PLAIN for atom in atoms) for atoms in (old, new)):
-        return COMPATIBLE  # an editor against a database
+        # An editor against a database; but a thing that is "now" somewhere else has moved.
+        return SUSPECTED if later.changed and later.nouns and old[0].link and earlier.verb == later.verb else COMPATIBLE
     one_part = all(len({atom.link for atom in atoms}) == 1 for atoms in (old, new))
     alike = one_part and old[-1].kind == new[-1].kind == "word"
     heads = {claim.parts[0].words[-1].stem for claim in (earlier, later) if claim.parts[0].words}
