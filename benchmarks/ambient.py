@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from itertools import cycle
 from pathlib import Path
 from statistics import fmean, median
@@ -62,7 +63,9 @@ def fill(memory: Memory, cases: Sequence[Case], size: int) -> list[str]:
         for fact in case.facts:
             memory.store(fact.text, stream=STREAM, metadata={"copy": number})
         for conversation in case.conversations:
-            Library(memory).ingest(STREAM, replace(conversation, id=f"{number}-{conversation.id}"), True)
+            # Each copy has dates of its own. Exact repeats would slow the search, and flatter the ratios.
+            date = conversation.date - timedelta(days=400 * (number // len(cases)))
+            Library(memory).ingest(STREAM, replace(conversation, id=f"{number}-{conversation.id}", date=date), True)
         if memory.status(stream=STREAM).memories >= size:
             break
     memory.embed_missing()

@@ -100,6 +100,7 @@ def test_a_citation_of_memory_is_removed(memory):
         (None, {"hint": "bicycle"}, "cold_start_grace", False, False),
         (None, {"recent_turns": FIVE_TURNS}, "scope_empty", True, False),
         ("My bicycle is green", {}, "zero_chunks", True, False),
+        ("I owe Ana my thanks", {"hint": "OK, thanks!"}, "zero_chunks", True, False),
         ("My bicycle is green", {"hint": "explain quantum tunnelling"}, "all_low_tier", True, True),
         ("The boiler date came from my notes", {"hint": "the boiler date"}, "below_threshold", True, False),
     ],

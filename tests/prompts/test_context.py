@@ -120,6 +120,12 @@ def test_a_fact_that_was_both_stored_and_said_is_listed_once(memory):
     assert len(memory.prompts.context("cat").sources) == 1
 
 
+def test_a_sentence_that_is_said_again_at_more_length_is_listed_once(memory):
+    opening = "I started collecting old vinyl records from small jazz labels"
+    memory.ingest(said(f"{opening}.", f"{opening} and I am hooked."))
+    assert memory.prompts.context().context.count("vinyl") == 1
+
+
 def test_facts_that_differ_in_a_small_word_are_all_listed(memory):
     for text in ("The flight to Rome is full", "The flight from Rome is full", "I know C++", "I know C#"):
         memory.store(text)

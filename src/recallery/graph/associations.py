@@ -10,6 +10,7 @@ import numpy as np
 from recallery.core import Core, Scope
 from recallery.graph.results import Association, Mechanism
 from recallery.prompts import sources
+from recallery.prompts.repeats import Told
 from recallery.prompts.statements import attributed
 from recallery.prompts.telling import Teller
 from recallery.records import COMMON_USER, DAY, Hit
@@ -103,7 +104,9 @@ def associate(core: Core, scope: Scope, query: str, mechanisms: Sequence[str], c
     top = sources.convincing(hits, _GOOD_HIT, _ODDS_SHARE) or hits[:1]
     top_ids = {hit.id for hit in top}
     teller = Teller(core, _TEXT_TOKENS)
-    seen: set[object] = {key for told in teller.of_hits(top) for key in (told.note.id, told.gist())}
+    told_before = Told()
+    for told in teller.of_hits(top):
+        told_before.add(told)
     walks = [_Walk(core, scope, seed, 2 * count + 2 * _TOP_HITS) for seed in top[:_SEEDS]]
 
     def follow(label: Mechanism, leads: Callable[[_Walk], Leads]) -> Iterator[Association]:
@@ -115,8 +118,7 @@ def associate(core: Core, scope: Scope, query: str, mechanisms: Sequence[str], c
         ]
         for told in teller.of_hits(sorted(found, key=lambda hit: hit.score, reverse=True)):
             asks = told.quoted and told.text.endswith(("?", "？"))
-            if not asks and seen.isdisjoint(keys := (told.note.id, told.gist())):
-                seen.update(keys)
+            if not asks and told_before.add(told):
                 yield Association(told.note.id, label, told.score, attributed(told), told.note.day.isoformat())
 
     chosen: list[Association] = []

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -14,7 +14,9 @@ from recallery.language.person import third_person, without_citation
 from recallery.language.sentences import sentence_spans
 from recallery.language.tokens import count_tokens
 from recallery.prompts import sources
+from recallery.prompts.cues import is_pleasantry
 from recallery.prompts.excerpts import CUT, excerpt
+from recallery.prompts.repeats import distinct, gist
 from recallery.prompts.results import Ambient, Reason, Signal, Snippet, Tier
 from recallery.prompts.statements import Statement, attributed, one_line, remarks
 from recallery.prompts.telling import Teller
@@ -51,7 +53,7 @@ def ambient(core: Core, scopes: Sequence[Scope], stream: str, query: str | None,
     reason: Reason | None = None
     error = None
     try:
-        results = _search(core, scopes, query) if query else None
+        results = _search(core, scopes, query) if query and not is_pleasantry(query) else None
         retrieved = time.perf_counter()
         hits, warnings = (results.hits, results.warnings) if results is not None else ([], [])
         snippets = _snippets(core, hits, query or "", scopes[0].user_id) if hits else []
@@ -100,12 +102,12 @@ def _snippets(core: Core, hits: Sequence[Hit], query: str, user_id: str | None) 
     good_ids = {hit.id for hit in good}
     rivals = [hit for hit in hits if hit.outdated_by in good_ids and hit.id not in good_ids]
     told = list(teller.of_hits(good[: MAX_SNIPPETS + 2] + rivals))
-    gists = [statement.gist() for statement in told]
+    gists = list(map(gist, told))
     by_id, snippets = {hit.id: hit for hit in hits}, []
-    for choice in _choices(teller, list(sources.distinct(told)), user_id):
+    for choice in _choices(teller, list(distinct(told)), by_id, user_id):
         statement = choice.statement
         if statement.found_by in good_ids and (tokens := count_tokens(choice.text)) <= MAX_SNIPPET_TOKENS:
-            score = _score(statement, gists.count(statement.gist()), teller.now)
+            score = _score(statement, gists.count(gist(statement)), teller.now)
             tier: Tier = "conflict" if choice.in_conflict else "high" if score >= HIGH else "medium"
             signals = _signals(by_id[statement.found_by or ""], hits, query, teller.now)
             snippets.append(Snippet(choice.text, tier, score, statement.note.id, tokens, signals))
@@ -114,11 +116,15 @@ def _snippets(core: Core, hits: Sequence[Hit], query: str, user_id: str | None) 
     return sorted(snippets, key=lambda snippet: snippet.score, reverse=True)
 
 
-def _choices(teller: Teller, told: Sequence[Statement], user_id: str | None) -> Iterator[_Choice]:
+def _choices(
+    teller: Teller, told: Sequence[Statement], found: Container[str], user_id: str | None
+) -> Iterator[_Choice]:
     """Conflicts first, so that they are the last to be dropped. Neither side of one is also stated alone."""
     disputed: set[str] = set()
     for older in told:
-        if older.note.doubted_by and (newer := teller.challenger(older.note)):
+        newer = teller.challenger(older.note)
+        # Talk is full of loose remarks. One is worth troubling the user with only if it bears on the query too.
+        if newer and (newer.note.source_id is None or newer.note.source_id in found or newer.note.id in found):
             disputed |= {older.note.id, newer.note.id}
             first, second = (_worded(side, teller.now, user_id, briefly=True) for side in (older, newer))
             best = next(each for each in told if each.note.id in (older.note.id, newer.note.id))

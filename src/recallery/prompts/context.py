@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from recallery.core import Core, Scope
 from recallery.language.tokens import count_tokens
 from recallery.prompts import sources
+from recallery.prompts.repeats import Told
 from recallery.prompts.results import ContextPack, Section, Source
 from recallery.prompts.statements import Statement, line
 from recallery.prompts.telling import Teller
@@ -36,23 +37,23 @@ class _Part:
 class _Packer:
     def __init__(self, now: int, user_id: str | None) -> None:
         self._now, self._user_id = now, user_id
-        self._seen: set[object] = set()
+        self._told = Told()
 
     def fill(self, part: _Part, room: int) -> int:
         """Take statements in order until one does not fit. Gives the tokens used."""
         used = 0
         while statement := part.waiting or next(part.offered, None):
             part.waiting = None
-            if statement.note.id in self._seen or (gist := statement.gist()) in self._seen:
+            if not self._told.add(statement):
                 continue
             bullet = f"- {line(statement, self._now, self._user_id)}\n"
             cost = count_tokens(bullet if part.taken else part.heading + bullet)
             if used + cost > room:
+                self._told.forget(statement)
                 part.waiting = statement
                 break
             used += cost
             part.taken.append((statement, bullet))
-            self._seen.update((statement.note.id, gist))
         return used
 
 
@@ -99,9 +100,8 @@ def _offer(
     if name == "recent":
         yield from sources.recent(core, scopes, teller, core.now() - sources.RECENT_SECS, 2 * most)
         return
-    # The second read is needed only if other sections leave their shares unused.
-    for limit in (min(share // (2 * _SHORT_LINE_TOKENS) + 5, most), most):
-        yield from map(teller.of_fact, sources.important(core, scopes, sources.LASTING, limit))
+    first = share // (2 * _SHORT_LINE_TOKENS) + 5
+    yield from map(teller.of_fact, sources.important(core, scopes, sources.LASTING, first, most))
 
 
 def _longest(share: int, usual: int) -> int:

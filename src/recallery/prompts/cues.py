@@ -4,15 +4,37 @@ from functools import cache
 from typing import Literal
 
 from recallery.language import wordlists
-from recallery.language.terms import words
+from recallery.language.terms import STOP, words
 
-type Cue = Literal["expertise", "interests", "pointing", "listener"]
+_PUNCTUATION = bytes.maketrans(b'.,!?;:"()', b" " * 9)
 
 
-def has_cue(text: str, cue: Cue) -> bool:
+def has_word(text: str, cue: Literal["pointing", "listener"]) -> bool:
+    """Whether a text holds one of some small words, as they are spelled. Quick enough for every line of a prompt."""
+    spelled = text.lower().replace("’", "'").encode().translate(_PUNCTUATION)
+    return not _spellings(cue).isdisjoint(spelled.split())
+
+
+def is_about(text: str, cue: Literal["expertise", "interests"]) -> bool:
     return not _terms(cue).isdisjoint([word.term for word in words(text)])
 
 
+def is_pleasantry(text: str) -> bool:
+    """Whether a text such as "OK, thanks!" is about nothing."""
+    terms = [word.term for word in words(text)]
+    cues = _terms("pleasantries")
+    return not cues.isdisjoint(terms) and all(term in cues or term & STOP for term in terms)
+
+
+def _listed(cue: str) -> str:
+    return " ".join(lists[cue] for lists in wordlists.load("profile").values())
+
+
 @cache
-def _terms(cue: Cue) -> frozenset[int]:
-    return frozenset(word.term for lists in wordlists.load("profile").values() for word in words(lists[cue]))
+def _spellings(cue: str) -> frozenset[bytes]:
+    return frozenset(_listed(cue).encode().split())
+
+
+@cache
+def _terms(cue: str) -> frozenset[int]:
+    return frozenset(word.term for word in words(_listed(cue)))

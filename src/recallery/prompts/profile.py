@@ -8,8 +8,9 @@ from recallery.checks import EARLIEST, UNSTORABLE
 from recallery.core import Core, Scope
 from recallery.models.llm import Llm, LlmFailure
 from recallery.prompts import sources, topics
-from recallery.prompts.cues import has_cue
+from recallery.prompts.cues import is_about
 from recallery.prompts.excerpts import excerpt
+from recallery.prompts.repeats import distinct
 from recallery.prompts.results import MemoryFile, Profile
 from recallery.prompts.statements import Statement, line, one_line
 from recallery.prompts.telling import Teller
@@ -33,7 +34,7 @@ def profile(core: Core, scope: Scope, *, enabled: bool, refresh: bool) -> Profil
     best = _best(core, scopes, teller, (*sources.LASTING, "project_state"))
     stable = [told for told in best if told.note.fact_type in sources.LASTING][:_STABLE]
     newest = sources.recent(core, scopes, teller, teller.now - sources.RECENT_SECS, _BEST)
-    recent = list(islice(sources.distinct([*stable, *newest]), len(stable), len(stable) + _RECENT))
+    recent = list(islice(distinct([*stable, *newest]), len(stable), len(stable) + _RECENT))
 
     def lines(statements: Sequence[Statement]) -> list[str]:
         return [line(told, teller.now, scope.user_id) for told in statements]
@@ -41,10 +42,10 @@ def profile(core: Core, scope: Scope, *, enabled: bool, refresh: bool) -> Profil
     filed = _filed(best, recent)
     fields = {name: " ".join(map(_closed, lines(found[:_PER_FIELD]))) for name, found in filed.items()}
     leading = [found[0] for found in filed.values() if found]
-    fields["summary"] = " ".join(map(_closed, lines(list(sources.distinct(leading))[:4])))
-    improved = _by_llm(core, lines(list(sources.distinct([*stable, *filed["projects"][:_RECENT], *recent]))), refresh)
+    fields["summary"] = " ".join(map(_closed, lines(list(distinct(leading))[:4])))
+    improved = _by_llm(core, lines(list(distinct([*stable, *filed["projects"][:_RECENT], *recent]))), refresh)
 
-    groups = topics.grouped(list(sources.distinct([*stable, *filed["projects"][:_PER_FIELD]])), _HEADINGS)
+    groups = topics.grouped(list(distinct([*stable, *filed["projects"][:_PER_FIELD]])), _HEADINGS)
     listed = {told.note.id for group in groups.values() for told in group}
     if news := [told for told in recent if told.note.id not in listed]:
         groups[_NEWS] = groups.get(_NEWS, []) + news
@@ -67,15 +68,15 @@ def memory_md(core: Core, scope: Scope, max_sections: int, *, enabled: bool) -> 
     considered = _best(core, scopes, teller, FACT_TYPES)
     if len(considered) < _STABLE:
         considered += (told for told in sources.recent(core, scopes, teller, EARLIEST, _BEST) if told.quoted)
-    kept = list(sources.distinct(considered))
+    kept = list(distinct(considered))
     groups = topics.grouped(kept, max_sections)
     text = "\n\n".join(["# Memory", *topics.written(groups, 2, teller.now, scope.user_id)])
     return MemoryFile(f"{text}\n", len(considered), len(groups), len(kept), teller.now)
 
 
 def _best(core: Core, scopes: Sequence[Scope], teller: Teller, fact_types: Sequence[str]) -> list[Statement]:
-    notes = sources.important(core, scopes, fact_types, _BEST)
-    return list(islice(sources.distinct(map(teller.of_fact, notes)), _BEST))
+    notes = sources.important(core, scopes, fact_types, _BEST, _BEST)
+    return list(islice(distinct(map(teller.of_fact, notes)), _BEST))
 
 
 def _filed(best: Sequence[Statement], recent: Sequence[Statement]) -> dict[str, list[Statement]]:
@@ -91,9 +92,9 @@ def _field(told: Statement) -> str:
     kind = told.note.fact_type
     if kind == "project_state":
         return "projects"
-    if kind != "preference_or_decision" and has_cue(told.text, "expertise"):
+    if kind != "preference_or_decision" and is_about(told.text, "expertise"):
         return "expertise"
-    if has_cue(told.text, "interests"):
+    if is_about(told.text, "interests"):
         return "interests"
     return "preferences" if kind == "preference_or_decision" else "identity"
 

@@ -1,11 +1,11 @@
 """Where a prompt's statements come from: a search, the most important facts, or the newest memories."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from recallery.core import Core, Scope
-from recallery.prompts.cues import has_cue
+from recallery.prompts.cues import has_word
 from recallery.prompts.statements import Statement
 from recallery.prompts.telling import Teller
 from recallery.records import DAY, Hit, Results
@@ -48,21 +48,24 @@ def convincing(hits: Sequence[Hit], floor: float, odds_share: float) -> list[Hit
     ]
 
 
-def important(core: Core, scopes: Sequence[Scope], fact_types: Sequence[str], limit: int) -> Iterator[Note]:
-    """The facts most worth knowing, best first; up to `limit` of each type in each stream."""
-    notes = [
-        note
-        for scope in scopes
-        for note in reads.most_important(core.database, scope.stream, scope.user_id, core.now(), fact_types, limit)
-    ]
-    notes.sort(key=lambda note: (_worth(note), note.valid_from, note.seq), reverse=True)
-    vague = []
-    for note in notes:
-        if _stands_alone(note):
-            yield note
-        else:
-            vague.append(note)
-    yield from vague[: max(_FEW - (len(notes) - len(vague)), 0)]
+def important(core: Core, scopes: Sequence[Scope], fact_types: Sequence[str], first: int, most: int) -> Iterator[Note]:
+    """The facts most worth knowing: the `first` of each type and stream, best first, then more up to `most`."""
+    vague: list[Note] = []
+    read, places, now = 0, range(min(first, most)), core.now()
+    while places:
+        notes = [
+            note
+            for scope in scopes
+            for note in reads.most_important(core.database, scope.stream, scope.user_id, now, fact_types, places)
+        ]
+        for note in sorted(notes, key=lambda note: (_worth(note), note.valid_from, note.seq), reverse=True):
+            if _stands_alone(note):
+                yield note
+            else:
+                vague.append(note)
+        read += len(notes)
+        places = range(places.stop, min(2 * places.stop, most) if len(notes) >= len(places) else 0)
+    yield from vague[: max(_FEW - (read - len(vague)), 0)]
 
 
 def recent(core: Core, scopes: Sequence[Scope], teller: Teller, since: int, limit: int) -> Iterator[Statement]:
@@ -71,17 +74,9 @@ def recent(core: Core, scopes: Sequence[Scope], teller: Teller, since: int, limi
     return teller.of_listed(heapq.merge(*streams, key=lambda note: note.created_at, reverse=True))
 
 
-def distinct(statements: Iterable[Statement]) -> Iterator[Statement]:
-    seen: set[object] = set()
-    for statement in statements:
-        if seen.isdisjoint(keys := (statement.note.id, statement.gist())):
-            seen.update(keys)
-            yield statement
-
-
 def _stands_alone(note: Note) -> bool:
     """Whatever was stored on purpose does. "I love those" was worth drawing from a message, but is no trait."""
-    return note.source_id is None or note.importance >= _CHOSEN or not has_cue(note.content, "pointing")
+    return note.source_id is None or note.importance >= _CHOSEN or not has_word(note.content, "pointing")
 
 
 def _worth(note: Note) -> float:

@@ -10,10 +10,6 @@ from recallery.storage.prompts import Note
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _ROLE_NAMES = {"assistant": "The assistant", "tool": "A tool"}
-# What tells "I also have a cat" from "User has a cat". Other small words, such as "to" and "from", change the meaning.
-_FILLER = frozenset(
-    {"a", "an", "the", "i", "my", "user", "user's", "i'm", "am", "is", "i've", "have", "has", "also", "really", "just"}
-)
 
 
 @dataclass(slots=True)
@@ -30,14 +26,6 @@ class Statement:
     @property
     def quoted(self) -> bool:
         return self.note.fact_type is None
-
-    def gist(self) -> tuple[object, ...]:
-        """Equal for two statements that say the same in nearly the same words."""
-        note = self.note
-        own = (note.speaker or "").casefold()
-        said = [word.strip('.,!;"') for word in self.text.casefold().replace("’", "'").split()]
-        kept = [word.removesuffix("s") for word in said if word not in _FILLER and word.removesuffix("'s") != own]
-        return note.user_id, own, note.role == "assistant", note.event_date, *kept
 
 
 def one_line(text: str) -> str:

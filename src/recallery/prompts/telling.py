@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from recallery.core import Core
 from recallery.language.terms import unpack
-from recallery.prompts.cues import has_cue
+from recallery.prompts.cues import has_word
 from recallery.prompts.excerpts import CUT, Piece, Terms, around, excerpt, families, matches, pieces_of, terms_of
 from recallery.prompts.excerpts import wanted_by as terms_wanted_by
 from recallery.prompts.statements import Statement
@@ -145,7 +145,7 @@ def _is_news(text: str, piece: Piece) -> bool:
     sentence = text[piece.start : piece.end]
     if sentence.endswith("!") or not _says_something(piece):
         return False
-    return not (has_cue(sentence, "listener") or has_cue(sentence, "pointing"))
+    return not (has_word(sentence, "listener") or has_word(sentence, "pointing"))
 
 
 def _their_terms(facts: Sequence[Ended]) -> Iterator[Terms]:

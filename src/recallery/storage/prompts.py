@@ -114,11 +114,11 @@ def ended(database: Database, stream: str, limit: int) -> list[Ended]:
 
 
 def most_important(
-    database: Database, stream: str, user_id: str | None, now: int, fact_types: Sequence[str], limit: int
+    database: Database, stream: str, user_id: str | None, now: int, fact_types: Sequence[str], places: range
 ) -> list[Note]:
-    """Up to `limit` current facts of each type, by importance and then newest first."""
+    """The current facts in these places among those of their type, ranked by importance and then newest first."""
     query = _most_important(tuple(fact_types), user_id is not None)
-    return _notes(database, query, stream=stream, user_id=user_id, now=now, limit=limit)
+    return _notes(database, query, stream=stream, user_id=user_id, now=now, skip=places.start, limit=len(places))
 
 
 def newest(
@@ -156,7 +156,9 @@ def _listing(of_user: bool, *conditions: ColumnElement[bool]) -> Select[*tuple[A
 @cache
 def _most_important(fact_types: tuple[str, ...], of_user: bool) -> Prepared:
     best = (_listing(of_user, m.fact_type == name).order_by(m.importance.desc(), m.seq.desc()) for name in fact_types)
-    return Prepared(select(union_all(*(select(query.subquery()) for query in best)).subquery()))
+    return Prepared(
+        select(union_all(*(select(query.offset(bindparam("skip")).subquery()) for query in best)).subquery())
+    )
 
 
 @cache
