@@ -208,6 +208,7 @@ def _speakers_of(token: str) -> tuple[str, ...]:
     for language in wordlists.load("gloss").keys() - {"en"}:
         lexicon = _lexicon(language)
         known = lower in lexicon.exact or key in lexicon.verbs or lexicon.phrases.match([key]) or key in lexicon.stems
+        known = known or (len(key) > 3 and key in lexicon.phrases.longest)
         if known or _guess(lower, lexicon) or any(map(lower.endswith, lexicon.clitics)):
             languages.append(language)
     return tuple(languages)

@@ -83,6 +83,8 @@ def _claim(clause: Clause, speaker: str) -> Claim | None:
     denied = clause.negated or "ended" in marks
     if verb in ("hate", "dislike", "detest"):
         verb, denied = "like", not denied
+    elif verb == "want" and clause.parts and not clause.parts[0].link and not clause.parts[0].article:
+        verb = "prefer"  # "wants weekly reports" is a standing wish, unlike "wants a dog"
     elif clause.passive and verb in _PLACED:
         verb = "be"
     if "unsure" in marks:

@@ -99,7 +99,7 @@ def _age(claim: Claim) -> Slot | None:
     if not claim.parts or not (words := claim.parts[0].words) or claim.parts[0].link or claim.parts[0].article:
         return None
     unit = {word.stem for word in words[1:]}
-    if claim.verb == "have":  # Polish and Portuguese "have" their years.
+    if claim.verb in ("have", "end") and claim.clause.language != "en":  # Polish and Portuguese "have" their years.
         fits = unit == {"year"} and len(claim.parts) == 1
     else:
         fits = claim.verb in ("be", "turn") and unit <= {"year", "old"}

@@ -42,7 +42,13 @@ def _speaks_for_thing(earlier: Claim, later: Claim) -> Verdict:
     if later.verb == CHANGE and earlier.attribute and _rival_sorts(earlier, later) and earlier.owner:
         return surely(len(earlier.nouns) == 1)
     named = {atom.stem for atom in earlier.atoms if atom.named}
-    if earlier.attribute and earlier.owner and later.verb in listed("ending") and later.stems and later.stems <= named:
+    if (
+        earlier.nouns <= listed("rivals")
+        and earlier.owner
+        and later.verb in listed("ending")
+        and later.stems
+        and later.stems <= named
+    ):
         return REPLACES  # "my car is a Golf", then "I sold the Golf"
     return COMPATIBLE if later.clause.person == "i" else surely(earlier.head in listed("teams"))
 

@@ -84,6 +84,9 @@ def _all_else_equal(earlier: Claim, later: Claim, kinds: set[str], old: list[Ato
         return doubt
     if not later.changed and not _same_shape(earlier, later):
         return SUSPECTED if not (old_rest or new_rest) else COMPATIBLE
+    reworded = earlier.nouns != later.nouns or (earlier.verb != later.verb and later.verb != CHANGE)
+    if reworded and new_rest and not times:
+        return doubt  # "the flat is now 60 square metres" is not its price
     if old_rest and new_rest:
         return doubt if not earlier.personal or earlier.stems & later.stems else COMPATIBLE
     if len({atom.kind for atom in old} & kinds) > 1 or len(links - {"of"}) > 1:
