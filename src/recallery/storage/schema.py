@@ -148,6 +148,7 @@ memories = Table(
     Index("memories_status", "status", "stream", "created_at", "seq"),
     _sparse("digest"),
     _sparse("chain"),
+    _sparse("fact_type", "status", "importance", "seq"),
     _sparse("source_seq"),
     _sparse("conversation_id", "turn"),
 )

@@ -1,6 +1,5 @@
 """Whether a new memory is approved at once, waits for review, or is refused."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -27,7 +26,7 @@ class AgentSettings:
     max_memories: int = 50
     """The most approved, current memories for each user."""
     auto_approve: bool = False
-    memory_types: Sequence[MemoryType] = MEMORY_TYPES
+    memory_types: tuple[MemoryType, ...] = MEMORY_TYPES
 
 
 def memory_type(record: Record) -> MemoryType:

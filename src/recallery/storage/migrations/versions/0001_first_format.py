@@ -167,6 +167,13 @@ def upgrade() -> None:
         sqlite_where=sa.text("digest IS NOT NULL"),
         postgresql_where=sa.text("digest IS NOT NULL"),
     )
+    op.create_index(
+        "memories_fact_type",
+        "memories",
+        ["stream", "fact_type", "status", "importance", "seq"],
+        sqlite_where=sa.text("fact_type IS NOT NULL"),
+        postgresql_where=sa.text("fact_type IS NOT NULL"),
+    )
     op.create_index("memories_id", "memories", ["id"], unique=True)
     op.create_index(
         "memories_source_seq",
