@@ -11,6 +11,7 @@ from sqlalchemy import Table, bindparam, delete, insert, literal, select, update
 
 from recallery.digests import number
 from recallery.storage import streams
+from recallery.storage.bulk import insert_rows
 from recallery.storage.database import Connection, Database
 from recallery.storage.dialects import insert_or_skip, insert_or_update
 from recallery.storage.memories import IN_LIMIT
@@ -48,8 +49,8 @@ class Change:
             self.stream.counter += 1
             entry.row.seq = self.stream.counter
             entry.row.turn = entry.row.turn or entry.row.seq
-        values = [(*_row_values(entry.row), *_derived_values(entry), self._stamp) for entry in entries]
-        self.connection.execute(_INSERT[memories], [dict(zip(_COLUMNS, row, strict=True)) for row in values])
+        values = [[*_row_values(entry.row), *_derived_values(entry), self._stamp] for entry in entries]
+        insert_rows(self.connection, _INSERT[memories], _COLUMNS, values)
         self._insert_links({entry.row.seq: entry.links for entry in entries if entry.links})
         model = self.stream.model
         self._insert_vectors(model, {e.row.seq: e.vector for e in entries if e.vector and e.model == model})
@@ -103,12 +104,13 @@ class Change:
 
     def queue(self, kind: str, seqs: Iterable[int]) -> None:
         """Commit pending work together with its memories. Queuing it again voids a result that is under way."""
-        job = {"stream": self.stream.id, "kind": kind, "ticket": self._stamp, "leased_until": 0, "attempts": 0}
-        if values := [{**job, "seq": seq} for seq in seqs]:
+        if values := [[self.stream.id, kind, seq, self._stamp, 0, 0] for seq in seqs]:
             self._touch()
             self.queued = True
             upsert = insert_or_update(self.connection, jobs, replace=("ticket", "leased_until", "attempts"))
-            self.connection.execute(upsert, values)
+            insert_rows(
+                self.connection, upsert, ("stream", "kind", "seq", "ticket", "leased_until", "attempts"), values
+            )
 
     def queue_all(self, kind: str) -> None:
         """Queue a job for every memory that is, or may become, searchable by a vector of its own."""
@@ -133,9 +135,11 @@ class Change:
         }
 
     def mark(self, new: Iterable[bytes], user_id: str) -> None:
-        owner = {"stream": self.stream.id, "user_hash": number(user_id)}
-        if values := [{**owner, "marker": marker} for marker in new]:
-            self.connection.execute(insert_or_skip(self.connection, markers), values)
+        owner = number(user_id)
+        values = [[self.stream.id, marker, owner] for marker in new]
+        insert_rows(
+            self.connection, insert_or_skip(self.connection, markers), ("stream", "marker", "user_hash"), values
+        )
 
     def unmark_user(self, user_id: str) -> None:
         self._delete_where(markers, markers.c.user_hash == number(user_id))
