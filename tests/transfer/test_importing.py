@@ -111,6 +111,15 @@ def test_notes_are_dated_and_ordered_by_their_dates(memory, tmp_path):
     assert counts(memory.transfer.import_path(path)) == (0, 4, {})
 
 
+def test_notes_that_stood_side_by_side_are_not_put_in_conflict(memory, tmp_path):
+    said = ("I live in Porto and work at Initech", "I have moved to Ghent")
+    for text in said:
+        memory.store(text, stream="stored")
+    assert any(each.outdated_by for each in memory.list(stream="stored").items)
+    memory.transfer.import_path(save_mem0(tmp_path / "mem0.json", *({"memory": text} for text in said)))
+    assert [each.outdated_by for each in memory.list().items] == [None, None]
+
+
 def test_relations_reach_the_graph(memory, tmp_path):
     path = tmp_path / "memory.jsonl"
     path.write_text('{"type": "relation", "from": "Ana", "to": "Initech", "relationType": "works_at"}')
@@ -134,7 +143,7 @@ def test_a_dry_run_changes_nothing_and_foretells_the_import(memory, tmp_path):
     folder.mkdir()
     memory.transfer.import_path(save_chats(folder / "chats.json", ["Known"]))
     save_chats(folder / "chats.json", ["Known", "Call +48 601 234 567"])
-    save_mem0(folder / "mem0.json", {"memory": "Likes figs"}, {"memory": "Likes figs"}, {"memory": "Likes figs"})
+    save_mem0(folder / "mem0.json", *[{"memory": "Likes figs"}] * 3)
     (folder / "ours.jsonl").write_text('{"content": "Ours", "source_stream": "new"}\n' * 2)
     (folder / "photo.png").write_bytes(b"\x89PNG\0")
     before = memory.status(), memory.streams()

@@ -13,8 +13,7 @@ from recallery.storage.change import Change
 from recallery.storage.rows import Entry, Row
 from recallery.transfer.items import Conversation, ImportedMessage, Note
 from recallery.transfer.results import Report
-from recallery.writing import admission, drafts, ingest
-from recallery.writing.policy import Policy
+from recallery.writing import admission, drafts, ingest, versions
 from recallery.writing.store import Statement, stated_row
 
 
@@ -68,8 +67,8 @@ def _message_rows(
     return rows
 
 
-def add_notes(core: Core, scope: Scope, notes: Sequence[Note], report: Report) -> None:
-    """Store the new notes in one transaction, each checked against what the stream has, as a store would."""
+def add_notes(core: Core, scope: Scope, notes: Sequence[Note], report: Report, started: int) -> None:
+    """Store the new notes in one transaction, with the check for updates. Those with no date hold from `started`."""
     markers = [digest("note", note.id) for note in notes]
     with core.change(scope, wake=False) as change:
         seen = change.marked(markers)
@@ -79,14 +78,12 @@ def add_notes(core: Core, scope: Scope, notes: Sequence[Note], report: Report) -
         if marker not in seen:
             seen.add(marker)
             try:
-                drafted[marker] = note, *_note_entry(core, scope, note)
+                drafted[marker] = note, *_note_entry(core, scope, note, started)
             except (InvalidValue, TooLarge) as error:
                 report.refuse(f"note {note.id}", str(error))
 
     stored = []
     with core.change(scope, wake=False) as change:
-        policy = Policy(change, trusted=True)
-        policy.require_enabled()
         seen = change.marked(drafted)
         for marker, (note, entry, redactions) in drafted.items():
             if marker not in seen:
@@ -94,17 +91,16 @@ def add_notes(core: Core, scope: Scope, notes: Sequence[Note], report: Report) -
                 if not _was_said(change, entry, dated=note.created_at is not None):
                     # Two texts that differ only in what was redacted are not the same memory.
                     entry.digest = None if redactions else entry.digest
-                    if not admission.admit(core, change, policy, entry).duplicate:
-                        stored.append(redactions)
+                    _admit(core, change, entry)
+                    stored.append(redactions)
     report.stored += len(stored)
     report.skipped += len(notes) - len(stored) - (report.refused - refused_before)
     for redactions in stored:
         report.redacted(redactions)
 
 
-def _note_entry(core: Core, scope: Scope, note: Note) -> tuple[Entry, dict[str, int]]:
-    now = core.now()
-    written = checks.moment(note.created_at, "its date").first if note.created_at else now
+def _note_entry(core: Core, scope: Scope, note: Note, started: int) -> tuple[Entry, dict[str, int]]:
+    written = checks.moment(note.created_at, "its date").first if note.created_at else started
     until = checks.moment(note.valid_until, "its expiry").first if note.valid_until else None
     statement = Statement(
         note.content,
@@ -117,17 +113,27 @@ def _note_entry(core: Core, scope: Scope, note: Note) -> tuple[Entry, dict[str, 
     )
     cleaner = drafts.Cleaner(core)
     row = stated_row(core, Scope(scope.stream, checks.label(note.user_id, "user_id")), statement, cleaner)
-    row.created_at = min(written, now)
+    row.created_at = min(written, started)
     if row.event_date is None:
         row.occurs_from = row.occurs_until = written
     return drafts.draft(core, row), dict(cleaner.redactions)
 
 
 def _was_said(change: Change, entry: Entry, *, dated: bool) -> bool:
-    """The stream has this very statement from elsewhere, such as an export, if only as an old version."""
+    """The stream has this very statement, if only as an old version. Said on another date, it is news."""
     assert entry.digest is not None
     same = memories.with_digest(change.connection, change.stream.id, entry.digest)
     return any(not dated or row.valid_from == entry.row.valid_from for row in same)
+
+
+def _admit(core: Core, change: Change, entry: Entry) -> None:
+    row = entry.row
+    planned = versions.plan(change, row, entry.links.slots if entry.links else ())
+    # Notes that their source kept side by side, with no date between them, are no reason to doubt each other.
+    origin = row.source_agent, row.valid_from
+    planned.suspects = [known for known in planned.suspects if (known.source_agent, known.valid_from) != origin]
+    admission.write(core, change, [entry])
+    versions.carry_out(change, row, planned)
 
 
 def _to_second(moment: datetime | None) -> str | None:

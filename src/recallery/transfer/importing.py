@@ -43,7 +43,7 @@ class Import:
             self._rebuilt(record)
 
     def run(self, items: Iterable[Item], after_batch: Callable[[], None] = lambda: None) -> None:
-        report = self._report
+        report, started = self._report, self._core.now()
         rebuilders: dict[str, Rebuilder] = {}
         with _rehearsal(self._core) if report.dry_run else _for_real(self._core) as core_for:
             for batch in _batches(items):
@@ -57,8 +57,10 @@ class Import:
                     scope = self._scope(None)
                     if scope.stream.startswith(AGENT_PREFIX):
                         raise InvalidValue("an agent's stream takes only a Recallery export; choose another stream")
-                    add = history.add_notes if isinstance(batch[0], Note) else history.add_conversations
-                    add(core_for(scope.stream), scope, batch, report)
+                    if isinstance(batch[0], Note):
+                        history.add_notes(core_for(scope.stream), scope, batch, report, started)
+                    else:
+                        history.add_conversations(core_for(scope.stream), scope, batch, report)
                 after_batch()
             for rebuilder in rebuilders.values():
                 rebuilder.finish()
