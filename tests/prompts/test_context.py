@@ -66,6 +66,13 @@ def test_no_budget_is_exceeded_and_no_memory_is_listed_twice(memory):
         assert len(ids) == 40 or budget - pack.total_tokens < 30
 
 
+def test_an_unused_share_is_not_padded_with_talk(memory):
+    memory.ingest(said(*(f"I bought {number} {TOOLS[number % 10]}s yesterday." for number in range(2, 40))))
+    pack = memory.prompts.context(budget_tokens=1000)
+    assert pack.sections_truncated == pack.sections_included == ["recent"]
+    assert 250 < pack.total_tokens <= 300
+
+
 def test_a_truncated_section_lowers_the_coverage(memory):
     fill_workshop(memory)
     pack = memory.prompts.context(budget_tokens=100, sections=["recent"])

@@ -39,8 +39,8 @@ class _Packer:
         self._now, self._user_id = now, user_id
         self._told = Told()
 
-    def fill(self, part: _Part, room: int) -> int:
-        """Take statements in order until one does not fit. Gives the tokens used."""
+    def fill(self, part: _Part, room: int, *, with_talk: bool = True) -> int:
+        """Take statements in order until one does not fit, or is unwanted talk. Gives the tokens used."""
         used = 0
         while statement := part.waiting or next(part.offered, None):
             part.waiting = None
@@ -48,7 +48,7 @@ class _Packer:
                 continue
             bullet = f"- {line(statement, self._now, self._user_id)}\n"
             cost = count_tokens(bullet if part.taken else part.heading + bullet)
-            if used + cost > room:
+            if used + cost > room or not (with_talk or statement.note.role is None):
                 self._told.forget(statement)
                 part.waiting = statement
                 break
@@ -61,15 +61,17 @@ def pack(
     core: Core, scopes: Sequence[Scope], query: str | None, budget: int, sections: Sequence[Section]
 ) -> ContextPack:
     warnings: list[str] = []
+    total_share = sum(SHARES[name] for name in sections)
+    shares = {name: int(budget * SHARES[name] / total_share) for name in _PRIORITY if name in sections}
     parts = {
-        name: _Part(name, _offer(core, scopes, name, query or "", budget, warnings))
-        for name in _PRIORITY
-        if name in sections
+        name: _Part(name, _offer(core, scopes, name, query or "", share, budget, warnings))
+        for name, share in shares.items()
     }
     packer = _Packer(core.now(), scopes[0].user_id if scopes else None)
-    left = budget - sum(packer.fill(part, int(budget * SHARES[name])) for name, part in parts.items())
-    for part in parts.values():
-        left -= packer.fill(part, left)
+    left = budget - sum(packer.fill(part, shares[name]) for name, part in parts.items())
+    for name, part in parts.items():
+        # Conversations hold remarks without end. More of those that nobody asked for would only pad the prompt.
+        left -= packer.fill(part, left, with_talk=name == "relevant" or not part.taken)
 
     in_order = [parts[name] for name in SHARES if name in parts]
     # Lines were counted one by one, and the whole may count a little differently.
@@ -84,10 +86,9 @@ def pack(
 
 
 def _offer(
-    core: Core, scopes: Sequence[Scope], name: Section, query: str, budget: int, warnings: list[str]
+    core: Core, scopes: Sequence[Scope], name: Section, query: str, share: int, budget: int, warnings: list[str]
 ) -> Iterator[Statement]:
     """A section's statements, best first. How many are read follows from the budget, never from the stream."""
-    share = int(budget * SHARES[name])
     if name == "relevant":
         if query:
             results = sources.search(core, scopes, query, min(max(budget // _TOKENS_PER_HIT, 10), 200))

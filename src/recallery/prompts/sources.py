@@ -17,7 +17,7 @@ from recallery.storage.prompts import Note
 LASTING = ("preference_or_decision", "fact", "experience")
 RECENT_SECS = 7 * DAY
 _FOR_PROMPT = Filters(for_prompt=True)
-_PAGE = 60
+_PAGE = 40
 _FEW = 15
 """Vague facts only make up for a lack of clear ones, up to this many in all."""
 _LIKENESS_SHARE = 0.6
