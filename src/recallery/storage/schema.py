@@ -254,7 +254,14 @@ credentials = Table(
     Index("credentials_secret", "secret_hash", unique=True),
 )
 
-oauth_clients = Table("oauth_clients", tables, _key("id"), _required("info", Json), _required("created_at", BigInteger))
+oauth_clients = Table(
+    "oauth_clients",
+    tables,
+    _key("id"),
+    _required("info", Json),
+    _required("created_at", BigInteger),
+    Column("used_at", BigInteger),
+)
 
 # Codes, access tokens and refresh tokens. Those of one sign-in share a `grant_id`.
 oauth_tokens = Table(
