@@ -31,6 +31,15 @@ def test_store_says_what_it_redacted_and_replaced(cli):
     ]
 
 
+def test_context_and_graph_show_what_is_known(cli):
+    cli("store", "Marta works at Initech")
+
+    assert "Marta works at Initech" in cli("context", "Where does Marta work?").out
+    assert "  Marta works_at Initech" in cli("graph", "initech").out
+    assert {node["name"] for node in cli("graph", "--json").json["nodes"]} == {"Marta", "Initech"}
+    assert cli("graph", "Globex").code == 1
+
+
 def test_a_running_process_sees_what_the_command_stored(cli, open_memory):
     server = open_memory(serving=True)
     server.search("anything")

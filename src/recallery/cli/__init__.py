@@ -4,11 +4,11 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, Group, Parameter
 
-from recallery.cli import keys, memories, review, serving, transfer
+from recallery.cli import connecting, demo, hooks, keys, knowledge, memories, review, serving, transfer
 from recallery.errors import RecalleryError
 
 app = App(
@@ -27,10 +27,11 @@ app = App(
     result_action="return_value",
 )
 
-_COMMANDS = {
-    "Remember and recall": (memories.store, memories.search, memories.list_, memories.history, memories.forget),
+_COMMANDS: dict[str, Sequence[Callable[..., object]]] = {
+    "Remember and recall": (memories.store, memories.search, memories.list_, memories.forget),
+    "Look closer": (knowledge.context, memories.history, knowledge.graph),
     "Move in and out": (transfer.import_, transfer.export, transfer.backup, transfer.restore, transfer.migrate),
-    "Serve": (serving.serve, serving.mcp),
+    "Serve": (serving.serve, demo.demo, serving.mcp, connecting.connect),
     "Manage": (memories.status, review.app, keys.app),
 }
 for _title, _commands in _COMMANDS.items():
@@ -41,6 +42,7 @@ for _title, _commands in _COMMANDS.items():
             app.command(_command)
         else:
             app.command(_command, group=_group, sort_key=_place)
+app.command(hooks.hook, show=False)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -51,6 +53,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(arguments)
         sys.stdout.flush()
+    except SystemExit:
+        # Claude Code would take the status of a usage error as an order to block the user's prompt.
+        if "hook" not in (sys.argv[1:] if arguments is None else arguments)[:1]:
+            raise
     except RecalleryError as error:
         sys.exit(f"error: {error}")
     except BrokenPipeError:

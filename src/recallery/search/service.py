@@ -90,8 +90,7 @@ def _search_stream(core: Core, scope: Scope, request: Request, wait: bool, warni
     if request.traced:
         core.usage.flush()
     shelf = core.indexes.shelf(scope.stream)
-    linked = None if request.filters.entity is None else _linked(core, scope.stream, request.filters.entity)
-    refresh = False
+    entity, refresh = request.filters.entity, False
     while True:
         with shelf.lock:
             refresh = refresh or _must_refresh(core, shelf, wait)
@@ -99,6 +98,7 @@ def _search_stream(core: Core, scope: Scope, request: Request, wait: bool, warni
             if index is None:
                 return []
             ranked_at = index.epoch, index.counter
+            linked = None if entity is None else _linked(core, scope.stream, entity)
             selector = Selector(index, request, scope.user_id, linked)
             found = selector.select()
             if refresh:
