@@ -87,6 +87,8 @@ class Review(Feature):
     ) -> AgentSettings:
         """Change the settings that are given. For admins."""
         self._gate.require_admin()
+        if auto_approve:
+            self._gate.require_reviewer()
         if memory_types is not None:
             memory_types = list(dict.fromkeys(checks.one_of(t, "memory_types", MEMORY_TYPES) for t in memory_types))
         given = {
@@ -109,6 +111,8 @@ class Review(Feature):
     def require(self, stream: str, *, review: bool = True) -> None:
         """Make all that is written to a stream wait for approval, or stop that. For admins."""
         self._gate.require_admin()
+        if not review:
+            self._gate.require_reviewer()
         with self._core.change(self._gate.write(stream)) as change:
             change.stream.review = review
 

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,6 +23,7 @@ from recallery.writing.policy import agent_settings
 # What each kind of item costs inside a transaction, in characters of a message. A batch takes some tens of ms.
 _BATCH = 400_000
 _MESSAGE, _LINE, _STATEMENT = 500, 1_000, 8_000
+_stream_of = attrgetter("row.stream")
 
 
 class Import:
@@ -48,10 +50,10 @@ class Import:
         with _rehearsal(self._core) if report.dry_run else _for_real(self._core) as core_for:
             for batch in _batches(items):
                 if isinstance(batch[0], OwnRecord):
-                    for stream, run in groupby(map(self._rebuilt, batch), lambda line: line.row.stream):
+                    for stream, run in groupby(sorted(map(self._rebuilt, batch), key=_stream_of), _stream_of):
                         if stream not in rebuilders:
                             where = (core_for(stream), self._scopes[stream], report)
-                            rebuilders[stream] = Rebuilder(*where, trusted=self._gate.caller.is_admin, wake=self._wake)
+                            rebuilders[stream] = Rebuilder(*where, trusted=self._passes_review, wake=self._wake)
                         rebuilders[stream].add(list(run))
                 else:
                     scope = self._scope(None)
@@ -83,10 +85,14 @@ class Import:
                 self._report.streams.append(scope.stream)
         return self._scopes[name]
 
+    @property
+    def _passes_review(self) -> bool:
+        return self._gate.caller.is_admin and self._gate.reviews
+
     def _pair(self, scope: Scope, line: lines.Line | None) -> Scope:
         """An import passes by the agent's review and its cap, so it is for admins alone."""
-        if not self._gate.caller.is_admin:
-            raise Forbidden("importing into an agent's stream needs an admin key")
+        if not self._passes_review:
+            raise Forbidden("importing into an agent's stream needs an admin key that may review")
         if scope.agent_id is None:
             if (
                 not (line and line.agent_id and line.user_id)
