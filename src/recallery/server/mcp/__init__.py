@@ -1,0 +1,1 @@
+"""The MCP tools, and their binding to the official SDK."""
