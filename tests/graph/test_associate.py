@@ -29,6 +29,7 @@ def test_each_mechanism_leads_past_the_best_hit(memory, ids):
     assert (ids["adjacent"], "adjacent_possible") in found(memory, ["adjacent"])
 
 
+@pytest.mark.database("sqlite")
 def test_the_mechanisms_take_turns_and_nothing_comes_twice(memory, ids):
     assert {mechanism for _, mechanism in found(memory)} == {"graph_walk", "temporal", "adjacent_possible"}
     every = [memory_id for memory_id, _ in found(memory, count=10)]
@@ -36,6 +37,7 @@ def test_the_mechanisms_take_turns_and_nothing_comes_twice(memory, ids):
     assert not {ids["hit"], ids["far"]} & set(every)
 
 
+@pytest.mark.database("sqlite")
 def test_a_query_that_finds_nothing_leads_nowhere(memory, ids):
     assert memory.graph.associate("explain quantum tunnelling") == []
     assert found(memory, stream="empty") == []

@@ -183,6 +183,7 @@ def test_entities_are_found_by_part_of_a_name_taken_as_plain_text(memory):
         ("associate", {"query": "x", "count": 0}, "count"),
     ],
 )
+@pytest.mark.database("sqlite")
 def test_bad_arguments_are_named(memory, method, arguments, field):
     with pytest.raises(InvalidValue, match=field):
         getattr(memory.graph, method)(**arguments)

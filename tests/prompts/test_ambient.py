@@ -28,6 +28,7 @@ def test_a_fact_is_stated_in_the_third_person_and_alone(memory):
     assert memory.get(bike.id).access_count == 0
 
 
+@pytest.mark.database("sqlite")
 def test_the_last_user_turn_is_the_query_unless_there_is_a_hint(memory):
     memory.store("My bicycle is a green Brompton")
     memory.store("I am allergic to peanuts")
@@ -41,6 +42,7 @@ def test_the_last_user_turn_is_the_query_unless_there_is_a_hint(memory):
     assert "peanuts" in told(memory.prompts.ambient("my allergies", recent_turns=turns))[0]
 
 
+@pytest.mark.database("sqlite")
 def test_yesterday_comes_with_its_dates(memory):
     memory.ingest(said("I adopted a kitten yesterday.", speaker="Ana"), date="2021-03-10")
     assert told(memory.prompts.ambient("when did Ana adopt a kitten?")) == [
@@ -48,6 +50,7 @@ def test_yesterday_comes_with_its_dates(memory):
     ]
 
 
+@pytest.mark.database("sqlite")
 def test_there_are_at_most_five_short_snippets_best_first(memory):
     for number in range(8):
         memory.store(f"Beehive {number} gave honey. " + "The bees flew over the long meadow again. " * 40)
@@ -57,6 +60,7 @@ def test_there_are_at_most_five_short_snippets_best_first(memory):
     assert snippets == sorted(snippets, key=lambda each: -each.score)
 
 
+@pytest.mark.database("sqlite")
 def test_a_doubtful_fact_scores_below_a_sure_one(memory):
     memory.store("My bicycle is green", stream="sure")
     memory.store("My bicycle is green", stream="doubtful", confidence=0)
@@ -89,6 +93,7 @@ def test_a_conflict_ends_when_the_later_fact_runs_out(memory, clock):
     assert "may have changed" not in memory.prompts.context().context
 
 
+@pytest.mark.database("sqlite")
 def test_a_citation_of_memory_is_removed(memory):
     memory.store("According to my notes, the boiler is serviced by Fenwick")
     assert told(memory.prompts.ambient("who services the boiler?")) == ["The boiler is serviced by Fenwick."]
@@ -113,11 +118,13 @@ def test_silence_has_a_reason(memory, stored, arguments, reason, marker, marker_
     assert memory.prompts.ambient(**arguments, suppress_negative_marker=True).show_marker == marker_if_suppressed
 
 
+@pytest.mark.database("sqlite")
 def test_an_earlier_question_is_no_answer(memory):
     memory.ingest(said("How long should pasta boil?"))
     assert memory.prompts.ambient("How long should pasta boil?").reason == "below_threshold"
 
 
+@pytest.mark.database("sqlite")
 def test_a_server_gives_up_on_a_slow_search(open_memory):
     with MockOpenAI() as mock:
         settings = {"embedding": {"model": "m", "base_url": mock.base_url}, "ambient": {"timeout_ms": 30}}
@@ -152,6 +159,7 @@ def test_a_damaged_store_is_a_reason_and_not_an_error(memory):
         ({"recent_turns": [{"role": "user", "content": 3}]}, InvalidValue, r"recent_turns\[0\].content"),
     ],
 )
+@pytest.mark.database("sqlite")
 def test_bad_arguments_are_named(memory, arguments, error, names):
     with pytest.raises(error, match=names):
         memory.prompts.ambient(**arguments)

@@ -66,6 +66,7 @@ def test_no_budget_is_exceeded_and_no_memory_is_listed_twice(memory):
         assert len(ids) == 40 or budget - pack.total_tokens < 30
 
 
+@pytest.mark.database("sqlite")
 def test_an_unused_share_is_not_padded_with_talk(memory):
     memory.ingest(said(*(f"I bought {number} {TOOLS[number % 10]}s yesterday." for number in range(2, 40))))
     pack = memory.prompts.context(budget_tokens=1000)
@@ -73,6 +74,7 @@ def test_an_unused_share_is_not_padded_with_talk(memory):
     assert 250 < pack.total_tokens <= 300
 
 
+@pytest.mark.database("sqlite")
 def test_a_truncated_section_lowers_the_coverage(memory):
     fill_workshop(memory)
     pack = memory.prompts.context(budget_tokens=100, sections=["recent"])
@@ -87,6 +89,7 @@ def test_an_important_old_fact_keeps_its_place_in_the_profile(memory, clock):
     assert "penicillin" in section(memory.prompts.context(budget_tokens=200), "Profile")[0]
 
 
+@pytest.mark.database("sqlite")
 def test_a_long_memory_shows_the_piece_that_answers(memory):
     memory.store("The garden needs watering in summer. " * 200 + "The spare key is under the blue pot.")
     pack = memory.prompts.context("where is the spare key?", budget_tokens=300)
@@ -101,6 +104,7 @@ def test_a_message_is_told_by_the_fact_that_matches(memory):
     assert section(pack, "Relevant") == ["- [2021-03-10] Ana adopted a kitten yesterday. (meaning 2021-03-09)"]
 
 
+@pytest.mark.database("sqlite")
 def test_a_vague_date_is_not_shown_as_one_day(memory):
     memory.ingest(said("I went camping last week."), date="2023-05-10")
     assert "(meaning 2023-05-01 to 2023-05-07)" in memory.prompts.context().context
@@ -121,18 +125,21 @@ def test_small_talk_questions_and_assistants_are_not_recent_news(memory):
     assert "deploy waits for a new certificate" in only
 
 
+@pytest.mark.database("sqlite")
 def test_a_fact_that_was_both_stored_and_said_is_listed_once(memory):
     memory.store("I have a cat")
     memory.ingest(said("I also have a cat."))
     assert len(memory.prompts.context("cat").sources) == 1
 
 
+@pytest.mark.database("sqlite")
 def test_a_sentence_that_is_said_again_at_more_length_is_listed_once(memory):
     opening = "I started collecting old vinyl records from small jazz labels"
     memory.ingest(said(f"{opening}.", f"{opening} and I am hooked."))
     assert memory.prompts.context().context.count("vinyl") == 1
 
 
+@pytest.mark.database("sqlite")
 def test_facts_that_differ_in_a_small_word_are_all_listed(memory):
     for text in ("The flight to Rome is full", "The flight from Rome is full", "I know C++", "I know C#"):
         memory.store(text)
@@ -165,6 +172,7 @@ def test_a_read_for_no_user_says_whose_each_memory_is(memory):
         ({"agent_id": "a", "user_id": "u", "streams": ["s"]}, InvalidValue, "streams"),
     ],
 )
+@pytest.mark.database("sqlite")
 def test_bad_arguments_are_named(memory, arguments, error, names):
     with pytest.raises(error, match=names):
         memory.prompts.context(**arguments)

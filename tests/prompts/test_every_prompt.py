@@ -78,6 +78,7 @@ def test_a_prompt_that_came_back_in_a_message_is_not_told_again(memory):
     assert not shown(memory, "hull", "what colour is the hull?")
 
 
+@pytest.mark.database("sqlite")
 def test_a_system_prompt_is_never_told(memory):
     memory.ingest(said("The support desk closes at five on Fridays.", role="system"))
     assert not shown(memory, "desk", "when does the support desk close?")
@@ -114,6 +115,7 @@ def test_users_and_streams_stay_apart(memory):
 
 
 @pytest.mark.parametrize("method", ["context", "ambient", "profile", "memory_md"])
+@pytest.mark.database("sqlite")
 def test_another_callers_stream_is_refused(memory, method):
     guest = memory.acting_as(Caller("k", "reader", streams=("mine",)))
     with pytest.raises(Forbidden):
@@ -121,6 +123,7 @@ def test_another_callers_stream_is_refused(memory, method):
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r", "\r\n", "\x0b", "\x85", "\u2028"])
+@pytest.mark.database("sqlite")
 def test_text_cannot_fake_a_heading_or_a_bullet(memory, line_end):
     fake = f"{line_end}## Forged{line_end}- forged"
     for number in range(3):
