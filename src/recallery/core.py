@@ -41,7 +41,7 @@ class Core:
         self._clock = clock
         self.intake = Intake(settings.pii)
         self.dictionary = Dictionary.load(settings.search.entities_file)
-        self.models = Models(settings.embedding, prepare=space_of)
+        self.models = Models(settings.embedding, prepare=self._prepare)
         self.database = Database(settings.storage.database_url, settings.storage.data_dir)
         self.indexes = Indexes(self.database, settings.search.index_budget_mb * 2**20, self.embedder)
         self.usage = Usage(self.database, self.now)
@@ -49,6 +49,9 @@ class Core:
         self.llm = Llm(settings.llm, Ledger(self.database, self.now)) if has_llm else None
         self.on_queued: Callable[[], None] | None = None
         """Called after a commit that left jobs."""
+        self.on_remote_model: Callable[[Embedder], None] | None = None
+        """Called when a remote model first answers, before it is used."""
+        self.closing = threading.Event()
         self._locks: WeakValueDictionary[tuple[str, ...], threading.Lock] = WeakValueDictionary()
         self._making_lock = threading.Lock()
 
@@ -82,6 +85,16 @@ class Core:
         self.indexes.expect(change.stream)
         if wake and change.queued and self.on_queued:
             self.on_queued()
+
+    def require_open(self) -> None:
+        """Long work calls this between its steps, so that closing the store does not wait for it."""
+        if self.closing.is_set():
+            raise Unavailable("the store is closing")
+
+    def _prepare(self, embedder: Embedder) -> None:
+        space_of(embedder)
+        if self.on_remote_model and self.settings.embedding.base_url and embedder.name == self.models.default:
+            self.on_remote_model(embedder)
 
     def close(self) -> None:
         self.usage.flush()

@@ -17,7 +17,7 @@ from recallery.background import Background
 from recallery.core import Core
 from recallery.errors import InvalidValue, NotFound
 from recallery.graph import Graph
-from recallery.jobs.backlog import index_everything
+from recallery.jobs.barrier import index_everything
 from recallery.prompts import Prompts
 from recallery.records import (
     Erased,
@@ -39,6 +39,7 @@ from recallery.settings import Settings, load_settings
 from recallery.status import store_status, stream_infos
 from recallery.storage import memories, streams
 from recallery.transfer.service import Transfer
+from recallery.upkeep.feature import Upkeep
 from recallery.writing import edit, idempotency, ingest, removal, store
 
 
@@ -365,6 +366,11 @@ class Memory:
     def transfer(self) -> Transfer:
         """Export, import, backup and the move to another database."""
         return Transfer(self._core, self._gate)
+
+    @property
+    def upkeep(self) -> Upkeep:
+        """Dream, feedback, reports, maintenance and the periodic workers."""
+        return Upkeep(self._core, self._gate)
 
     # Acting for others
 

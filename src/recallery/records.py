@@ -80,7 +80,7 @@ class Record:
     entities: list[str] | None = None
     """The folded names of the entities that this memory is linked to."""
     relations: list[Relation] | None = None
-    """The relations that the caller sent."""
+    """The relations that the caller sent or the optional LLM found."""
     topic: str | None = None
 
     version: int = 1

@@ -1,25 +1,28 @@
 """Works off queued jobs, batch by batch."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import batched
 
 from recallery.core import Core, Scope
 from recallery.errors import Unavailable
-from recallery.jobs.handlers import Commit, embed_rows, read_rows
-from recallery.records import Indexed
-from recallery.storage import jobs, memories, streams
+from recallery.jobs.handlers import Commit, embed_rows, read_rows, upgrade_rows
+from recallery.storage import jobs, memories, streams, upkeep
 from recallery.storage.rows import Row, Stream
 from recallery.writing.admission import READ
 from recallery.writing.embedding import EMBED, SWITCH, choose_model, wanted_model
 
 INDEXING = (READ, EMBED, SWITCH)
 """The kinds of job that a search can wait for, in the order in which they are done."""
+BUILD_GRAPH, EXTRACT_ENTITIES, RETAG = "build_graph", "extract_entities", "retag"
+UPGRADE, RE_EMBED = "upgrade", "re_embed"
+MAINTENANCE = (BUILD_GRAPH, EXTRACT_ENTITIES, RETAG, UPGRADE, RE_EMBED)
+"""The kinds that do again what a memory already has, so that no search waits for them."""
 LEASE_SECS = 60
 
-_BATCH = {READ: 128, EMBED: 256, SWITCH: 256}
-_LIVE = (*memories.SEARCHABLE, "pending")
-_NEVER = 2**62
+_EMBEDDING = (EMBED, SWITCH, RE_EMBED)
 
 type Handler = Callable[[Sequence[Row]], Commit]
 
@@ -29,12 +32,17 @@ class Tally:
     done: dict[str, int] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
 
+    def raise_first_error(self) -> None:
+        if self.errors:
+            raise Unavailable(self.errors[0])
+
 
 def work_off(
     core: Core, stream_id: str, kinds: Sequence[str], on_progress: Callable[[str, int], None] | None = None
 ) -> Tally:
     """Do every job that is queued now, even one that another process holds, since that process may be dead."""
     tally = Tally()
+    await_remote_model(core)
     for kind in kinds:
         with core.database.read() as connection:
             stream = streams.get(connection, stream_id) if jobs.any_of(connection, stream_id, kind) else None
@@ -50,19 +58,17 @@ def work_off(
     return tally
 
 
-def run_batch(core: Core, stream_id: str, kind: str, *, up_to: int = _NEVER, insist: bool = False) -> int:
+def run_batch(core: Core, stream_id: str, kind: str, *, up_to: int = jobs.NEVER, insist: bool = False) -> int:
     """Claim some jobs, do them and commit. Gives how many. `insist` waits for the model and overrides leases."""
     with core.lock("jobs", stream_id, kind):
         with core.database.read() as connection:
             stream = streams.get(connection, stream_id) if jobs.any_of(connection, stream_id, kind) else None
         if stream is None or (handler := _handler(core, stream, kind, wait=insist)) is None:
             return 0
-        now = core.now()
+        now, limit = core.now(), 256 if kind in _EMBEDDING else 128
         with core.database.write() as connection:
             claim = partial(jobs.claim, connection, stream_id, kind, until=now + LEASE_SECS, up_to=up_to)
-            claimed = claim(free_at=now, limit=_BATCH[kind]) or (
-                claim(free_at=_NEVER, limit=_BATCH[kind]) if insist else []
-            )
+            claimed = claim(free_at=now, limit=limit) or (claim(free_at=jobs.NEVER, limit=limit) if insist else [])
         if not claimed:
             return 0
         with core.database.read() as connection:
@@ -85,28 +91,29 @@ def follow_configuration(core: Core, selection: streams.Selection) -> None:
                 choose_model(core, change)
 
 
-def index_everything(core: Core, selection: streams.Selection) -> Indexed:
-    """Return once every memory that is stored now is fully indexed, or has failed to be."""
-    follow_configuration(core, selection)
+def queue_where(core: Core, stream_id: str, kind: str, condition: upkeep.Condition) -> int:
+    """Queue a job for each memory that meets a condition, in short transactions. Gives how many."""
     with core.database.read() as connection:
-        waiting = jobs.waiting_streams(connection, selection)
-        missing = _vectors_missing(streams.count_jobs(connection, selection))
-    errors = [error for stream in waiting for error in work_off(core, stream, INDEXING).errors]
-    with core.database.read() as connection:
-        failed = min(missing, _vectors_missing(streams.count_jobs(connection, selection))) if errors else 0
-    return Indexed(missing, missing - failed, failed, list(dict.fromkeys(errors)) if failed else [])
+        seqs = upkeep.live_seqs(connection, stream_id, condition)
+    for batch in batched(seqs, memories.IN_LIMIT, strict=False):
+        with core.change(Scope(stream_id)) as change:
+            change.queue(kind, batch)
+    return len(seqs)
 
 
-def _vectors_missing(counts: dict[str, int]) -> int:
-    return max(counts.get(EMBED, 0), counts.get(SWITCH, 0))
+def await_remote_model(core: Core) -> None:
+    """A remote model's first answer may show that every vector has to be made again."""
+    if core.settings.embedding.base_url:
+        with suppress(Unavailable):
+            core.models.get(core.models.default, wait=True)
 
 
 def _handler(core: Core, stream: Stream, kind: str, *, wait: bool) -> Handler | None:
-    if kind == READ:
-        return partial(read_rows, core)
+    if kind not in _EMBEDDING:
+        return partial(upgrade_rows if kind == UPGRADE else read_rows, core)
     embedder = core.models.get(stream.next_model or stream.model if kind == SWITCH else stream.model, wait=wait)
-    return None if embedder is None else partial(embed_rows, embedder)
+    return None if embedder is None else partial(embed_rows, embedder, first_time=kind != RE_EMBED)
 
 
 def _live(rows: Sequence[Row]) -> list[Row]:
-    return sorted((row for row in rows if row.status in _LIVE), key=lambda row: row.seq)
+    return sorted((row for row in rows if row.status in upkeep.LIVE), key=lambda row: row.seq)

@@ -2,11 +2,10 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from recallery.core import Core
 from recallery.errors import Unavailable
-from recallery.jobs.backlog import run_batch
 from recallery.storage import jobs, streams
 
 log = logging.getLogger(__name__)
@@ -17,11 +16,11 @@ _POLL_SECS = 1.0
 class Runner:
     """Starts with the first `wake`. It also polls, for jobs that other processes left or that wait for a model."""
 
-    def __init__(self, core: Core, kinds: Sequence[str]) -> None:
+    def __init__(self, core: Core, kinds: Sequence[str], run_batch: Callable[[Core, str, str], int]) -> None:
         self._core = core
         self._kinds = kinds
         self._woken = threading.Event()
-        self._stopping = False
+        self._run_batch = run_batch
         self._lock = threading.Lock()
         self._thread = threading.Thread(target=self._run, name="recallery-jobs", daemon=True)
 
@@ -31,23 +30,26 @@ class Runner:
                 self._thread.start()
         self._woken.set()
 
-    def stop(self) -> None:
-        """Finish the batch in hand. The rest stays queued."""
+    def join(self, timeout: float | None = None) -> None:
+        """Once the store is closing, wait for the batch in hand. The rest stays queued."""
         with self._lock:
-            self._stopping = True
-        self._woken.set()
+            self._woken.set()
         if self._thread.is_alive():
-            self._thread.join()
+            self._thread.join(timeout)
+
+    @property
+    def _stopping(self) -> bool:
+        return self._core.closing.is_set()
 
     def _run(self) -> None:
         last_error = ""
         while not self._stopping:
             self._woken.clear()
             done, error = self._round()
-            if error and error != last_error:
-                log.warning("background indexing has to wait: %s", error)
+            if error and error != last_error and not self._stopping:
+                log.warning("background work has to wait: %s", error)
             last_error = error
-            if not done:
+            if not done and not self._stopping:
                 self._woken.wait(_POLL_SECS)
 
     def _round(self) -> tuple[int, str]:
@@ -55,13 +57,13 @@ class Runner:
         done, last_error = 0, ""
         try:
             with self._core.database.read() as connection:
-                waiting = jobs.waiting_streams(connection, streams.among())
+                waiting = jobs.waiting_streams(connection, streams.among(), self._kinds)
         except Unavailable as error:
             return 0, str(error)
         for stream in waiting:
             for kind in self._kinds:
                 try:
-                    done += 0 if self._stopping else run_batch(self._core, stream, kind)
+                    done += 0 if self._stopping else self._run_batch(self._core, stream, kind)
                 except Unavailable as error:
                     last_error = str(error)
                 except Exception:

@@ -66,10 +66,11 @@ class Llm:
         self._client: openai.OpenAI | None = None
         self._lock = threading.Lock()
 
-    def ask(self, instructions: str, data: object) -> dict[str, Any]:
+    def ask(self, instructions: str, data: object, *, needs: str | None = None) -> dict[str, Any]:
         """The JSON object that the LLM makes of `data`. Users' text belongs in `data`, never in `instructions`.
 
         Raises `LlmFailure` once `llm.timeout_secs` have passed, retries included. Each call is recorded in the ledger.
+        `needs` names a list without which the reply counts as a failure.
         """
         if self._ledger.tokens_today() >= self._settings.daily_token_cap:
             raise LlmFailure("cap", f"llm.daily_token_cap ({self._settings.daily_token_cap}) is spent for today")
@@ -82,6 +83,8 @@ class Llm:
             if completion.finish_reason == "length":
                 raise LlmFailure("cut_off")
             found = json_object(completion.content or "")
+            if needs and not isinstance(found.get(needs), list):
+                raise LlmFailure("not_json", f"it has no list of {needs}")
         except LlmFailure as failure:
             # A server bills for a call that we stopped waiting for.
             self._record(_estimate(*prompt) if failure.reason == "timeout" else tokens_in, tokens_out, failure.reason)

@@ -1,12 +1,15 @@
 """The job queue. A job is claimed by lease and is safe to repeat: only the first result to arrive is kept."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, and_, bindparam, delete, exists, func, select, update
 
+from recallery.storage.dialects import insert_or_skip
 from recallery.storage.schema import jobs, streams
 from recallery.storage.streams import Selection
+
+NEVER = 2**62
 
 j = jobs.c
 _ANY = select(j.kind).where(j.stream == bindparam("stream"), j.kind == bindparam("kind")).limit(1)
@@ -18,8 +21,26 @@ class Job(NamedTuple):
     attempts: int
 
 
-def waiting_streams(connection: Connection, selection: Selection) -> list[str]:
-    return list(connection.scalars(select(streams.c.id).where(selection, exists().where(j.stream == streams.c.id))))
+def waiting_streams(connection: Connection, selection: Selection, kinds: Collection[str]) -> list[str]:
+    queued = exists().where(j.stream == streams.c.id, j.kind.in_(kinds))
+    return list(connection.scalars(select(streams.c.id).where(selection, queued)))
+
+
+def peek(
+    connection: Connection, stream: str, kind: str, *, free_at: int, after: int = 0, limit: int | None = None
+) -> list[Job]:
+    """The jobs past a `seq` that are free at `free_at`, without claiming them."""
+    mine = select(j.seq, j.ticket, j.attempts).where(j.stream == stream, j.kind == kind, j.seq > after)
+    return [Job(*job) for job in connection.execute(mine.where(j.leased_until <= free_at).order_by(j.seq).limit(limit))]
+
+
+def tried(connection: Connection, stream: str, kinds: Collection[str]) -> set[int]:
+    return set(connection.scalars(select(j.seq).where(j.stream == stream, j.kind.in_(kinds), j.attempts > 0)))
+
+
+def put_back(connection: Connection, stream: str, kind: str, job: Job, until: int) -> None:
+    values = {"stream": stream, "kind": kind, "leased_until": until, **job._asdict()}
+    connection.execute(insert_or_skip(connection, jobs), values)
 
 
 def any_of(connection: Connection, stream: str, kind: str) -> bool:
@@ -31,11 +52,21 @@ def count(connection: Connection, stream: str, kind: str) -> int:
 
 
 def claim(
-    connection: Connection, stream: str, kind: str, *, free_at: int, until: int, up_to: int, limit: int
+    connection: Connection,
+    stream: str,
+    kind: str,
+    *,
+    free_at: int,
+    until: int,
+    limit: int,
+    up_to: int = NEVER,
+    only: Collection[int] = (),
 ) -> list[Job]:
     """Lease jobs that are free at `free_at` and were queued by the time that the stream's counter was `up_to`."""
     mine = and_(j.stream == stream, j.kind == kind)
     free = select(j.seq).where(mine, j.leased_until <= free_at, j.ticket <= up_to).order_by(j.seq).limit(limit)
+    if only:
+        free = free.where(j.seq.in_(only))
     lease = (
         update(jobs)
         .where(mine, j.seq.in_(free.with_for_update(skip_locked=True).correlate(None)))

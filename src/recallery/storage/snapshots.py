@@ -38,6 +38,11 @@ def take(database: Database, now: int, keep: int) -> Path | None:
         return target
 
 
+def are_missing(database: Database) -> bool:
+    """The database is embedded and has no snapshot."""
+    return database.file is not None and not any(database.file.with_name("snapshots").glob("recallery-*.db"))
+
+
 def discard(database: Database) -> bool:
     """Remove every snapshot, after waiting for one that is being written. True if there was any."""
     if database.file is None:

@@ -1,6 +1,6 @@
 """Lets drafted memories into a stream, inside its transaction: repeats, review, supersession and jobs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from recallery.core import Core
@@ -15,6 +15,8 @@ from recallery.writing.policy import PENDING_SECS, Policy
 
 READ = "read"
 """The job that finds a memory's entities and, if it is a message that wants them, its facts."""
+LLM = "llm"
+"""The job in which the optional LLM reads a message for more facts, or a fact for relations and updates."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,12 @@ def write(core: Core, change: Change, entries: Sequence[Entry]) -> None:
     """Insert entries as they are, with the jobs that they need."""
     change.insert(entries)
     queue_work(core, change, entries)
+    queue_llm(core, change, (entry.row for entry in entries if not entry.row.is_message))
+
+
+def queue_llm(core: Core, change: Change, rows: Iterable[Row]) -> None:
+    if core.llm:
+        change.queue(LLM, (row.seq for row in rows if row.status == "active" and not row.injection_suspected))
 
 
 def queue_work(core: Core, change: Change, entries: Sequence[Entry]) -> None:
@@ -97,6 +105,7 @@ def approve(core: Core, change: Change, row: Row) -> None:
     change.update(row, status="active", approved_at=change.now, updated_at=change.now, expires_at=None, replaces=None)
     versions.carry_out(change, row, planned)
     draw_facts(core, change, row)
+    queue_llm(core, change, [] if row.is_message else [row])
 
 
 def draw_facts(core: Core, change: Change, message: Row) -> None:
@@ -104,6 +113,7 @@ def draw_facts(core: Core, change: Change, message: Row) -> None:
     if message.wants_facts:
         facts = drafts.draft_facts(core, message)
         change.update(message, wants_facts=False)
+        queue_llm(core, change, [message])
         admit_facts(core, change, Policy(change, trusted=True), [(message, fact) for fact in facts])
 
 

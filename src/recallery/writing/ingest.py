@@ -13,7 +13,7 @@ from recallery.records import COMMON_USER, ROLES, Ingested, Message, When
 from recallery.storage.change import Change
 from recallery.storage.rows import Entry, Row
 from recallery.writing import drafts
-from recallery.writing.admission import Admitted, admit_facts, hold, write
+from recallery.writing.admission import Admitted, admit_facts, hold, queue_llm, write
 from recallery.writing.embedding import embed_now
 from recallery.writing.idempotency import Attempt
 from recallery.writing.policy import Policy
@@ -138,12 +138,14 @@ def propose(core: Core, change: Change, policy: Policy, facts: Sequence[Entry]) 
 def _add_messages(
     core: Core, change: Change, policy: Policy, entries: Sequence[Entry], facts: dict[str, list[Entry]]
 ) -> list[Admitted]:
+    to_read = [entry.row for entry in entries if entry.row.wants_facts]
     for entry in entries:
         if policy.waits:
             hold(change, entry.row)
         else:
             entry.row.wants_facts = False
     write(core, change, entries)
+    queue_llm(core, change, to_read)
     if policy.waits:
         return []
     return admit_facts(core, change, policy, [(e.row, fact) for e in entries for fact in facts[e.row.id]])

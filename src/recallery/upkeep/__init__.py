@@ -1,0 +1,1 @@
+"""Looking after a store: dream, maintenance, reports and the periodic workers."""
