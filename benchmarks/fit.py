@@ -38,9 +38,11 @@ EVERYDAY = Path(__file__).with_name("data") / "everyday_dev.json"
 
 # What one question of each set counts for. The small sets would be drowned otherwise.
 _WEIGHTS = {
-    "LoCoMo": 1.0, "LoCoMo facts": 0.7, "LoCoMo mixed": 0.25, "LongMemEval": 4.0,
+    "LoCoMo": 1.0, "LoCoMo facts": 0.7, "LoCoMo mixed": 0.25, "LoCoMo, large stream": 0.25,
+    "LongMemEval": 3.0, "LongMemEval amid chat": 1.5,
     "everyday": 0.8, "everyday amid chat": 0.4, "everyday as messages": 0.3,
 }  # fmt: skip
+_WITH_STRANGERS = ("LoCoMo", "LoCoMo facts", "LongMemEval")
 _FACTS_ONLY = ("LoCoMo facts", "everyday", "everyday amid chat")
 
 
@@ -83,6 +85,7 @@ class Trial:
 
 def load_samples(locomo: Path, longmemeval: Path, cache_file: Path | None) -> list[Sample]:
     chats, facts, everyday = load(locomo), load(locomo, facts=True), load(EVERYDAY)
+    assisted = load(longmemeval)
     english = [case for case in everyday if case.language == "en"]
     # Streams that share a conversation share a fold.
     with_chat = [(case, chats[i % len(chats)]) for i, case in enumerate(english)]
@@ -91,7 +94,13 @@ def load_samples(locomo: Path, longmemeval: Path, cache_file: Path | None) -> li
             "LoCoMo": chats,
             "LoCoMo facts": facts,
             "LoCoMo mixed": list(map(streams.half_as_facts, chats, facts, strict=True)),
-            "LongMemEval": load(longmemeval),
+            "LoCoMo, large stream": [
+                streams.amid_strangers(case, assisted[i::FOLDS][:4]) for i, case in enumerate(chats)
+            ],
+            "LongMemEval": assisted,
+            "LongMemEval amid chat": [
+                streams.amid_strangers(case, [chats[i % FOLDS]]) for i, case in enumerate(assisted)
+            ],
             "everyday": english,
             "everyday amid chat": [streams.amid_chat(*pair) for pair in with_chat],
             "everyday as messages": [streams.as_messages(*pair) for pair in with_chat],
@@ -103,7 +112,7 @@ def load_samples(locomo: Path, longmemeval: Path, cache_file: Path | None) -> li
         embedder = OnnxEmbedder(locate(model))
         for name, cases in of_model.items():
             for i, case in enumerate(cases):
-                others = [] if name.startswith("everyday") else cases[i - 1].questions[::2]
+                others = [] if name not in _WITH_STRANGERS else cases[i - 1].questions[::2]
                 strangers = [replace(question, evidence=frozenset()) for question in others]
                 samples.append(Sample(name, i % FOLDS, streams.build(case, embedder, cache_file), strangers))
     return samples
@@ -163,7 +172,11 @@ def measure(samples: list[Sample], weights_for: Callable[[Sample], Weights]) -> 
     columns = ("recall@10", "hit@3", "answerable above", "unrelated below", "no model pass")
     print(f"{'':30}", *(f"{column:>17}" for column in columns))
     for name, row in figures.items():
-        print(f"{name:30}", *(f"{fmean(row[column]):17.3f}" for column in columns), flush=True)
+        print(
+            f"{name:30}",
+            *(f"{fmean(row[column]):17.3f}" if row[column] else " " * 17 for column in columns),
+            flush=True,
+        )
 
 
 def main() -> None:

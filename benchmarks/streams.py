@@ -68,6 +68,16 @@ def amid_chat(everyday: Case, chat: Case) -> Case:
     return replace(everyday, conversations=chat.conversations[:6])
 
 
+def amid_strangers(case: Case, others: Sequence[Case]) -> Case:
+    """A stream that also holds other streams' conversations, none of which is evidence."""
+    added = [
+        replace(one, id=f"{other.name}/{one.id}", messages=[replace(message, id="") for message in one.messages])
+        for other in others
+        for one in other.conversations
+    ]
+    return replace(case, conversations=sorted(case.conversations + added, key=lambda one: one.date))
+
+
 def as_messages(everyday: Case, chat: Case) -> Case:
     """Everyday facts said to an assistant, one a conversation, amid some unrelated conversations."""
     said = [

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import batched, chain
 from typing import TYPE_CHECKING
@@ -18,20 +18,17 @@ from recallery.models.embedder import quantise
 if TYPE_CHECKING:
     from recallery.models.files import ModelFiles
 
-type Window = list[list[int]]
-"""What the model reads in one go: the token ids of consecutive spans of a text."""
-
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
-_WINDOW_TOKENS = 128  # small models are trained on texts no longer than this, and blur longer ones
 _SHORT_TOKENS = 64  # a text this short ranks as well with one vector as with one for each sentence
-_SPAN_TOKENS = 24
+_LEAST_TOKENS = 8  # a shorter sentence, such as a list's number, joins the next
+_MOST_TOKENS = 128  # small models are trained on texts no longer than this, and blur longer ones
 _BATCH_TOKENS = 512  # larger batches are no faster, and the runtime never gives their memory back
 _TEXTS_AT_ONCE = 256
 _MAX_THREADS = 4
 
 
 class OnnxEmbedder:
-    """Embeds a text and its sentences in the same pass of the model."""
+    """Embeds a short text whole, and a long one sentence by sentence, so that no remark is drowned by the rest."""
 
     def __init__(self, files: ModelFiles) -> None:
         self.name = files.name
@@ -55,100 +52,77 @@ class OnnxEmbedder:
         framed, bare = self.tokenizer.encode("a").ids, self.token_ids("a")
         start = framed.index(bare[0])
         self._opening, self._closing = framed[:start], framed[start + len(bare) :]
-        self._room = min(files.max_tokens, _WINDOW_TOKENS) - len(framed) + len(bare)
-        self.dimensions: int = self._run([[bare]])[0].shape[1]
+        self._room = min(files.max_tokens, _MOST_TOKENS) - len(framed) + len(bare)
+        self.dimensions: int = self._run([bare]).shape[1]
 
     def token_ids(self, text: str) -> list[int]:
         """The text's word pieces. Text that spells a special token, such as `[SEP]`, stays text."""
         return self.tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:
-        """One blob per text: its vector, then one per span of sentences if there are several."""
+        """One blob per text: its vector, then one for each sentence of a long text."""
         blobs = []
         for some in batched(texts, _TEXTS_AT_ONCE, strict=False):
-            windows = [self._windows(text) for text in some]
-            pooled = iter(self._pool(list(chain.from_iterable(windows))))
-            blobs += [_blob(np.concatenate([next(pooled) for _ in of_text])) for of_text in windows]
+            parts = [self._parts(text) for text in some]
+            vectors, start = self._vectors(list(chain.from_iterable(parts))), 0
+            for of_text in parts:
+                rows = vectors[start : start + len(of_text)]
+                blobs.append(quantise(rows if len(rows) == 1 else np.vstack([rows.sum(axis=0), rows])).tobytes())
+                start += len(rows)
         return blobs
 
     def embed_pieces(self, ids: Sequence[int]) -> NDArray[np.float32]:
         """What the model makes of each word piece on its own."""
-        return np.concatenate(self._pool([[[piece]] for piece in ids]))
+        return self._vectors([[piece] for piece in ids])
 
-    def _windows(self, text: str) -> list[Window]:
-        sentences = [
-            list(part)
-            for sentence in _SENTENCE_END.split(text)
-            for part in batched(self.token_ids(sentence), self._room, strict=False)
-        ]
+    def _parts(self, text: str) -> list[list[int]]:
+        sentences = [self.token_ids(sentence) for sentence in _SENTENCE_END.split(text)]
         if sum(map(len, sentences)) <= min(_SHORT_TOKENS, self._room):
-            return [[list(chain.from_iterable(sentences))]]
-        return [self._spans(group) for group in _fill(sentences, len, self._room)]
-
-    def _spans(self, sentences: list[list[int]]) -> Window:
-        """Join short sentences, which say too little to be worth a vector. A CLS model has one vector a window."""
-        least = _SPAN_TOKENS if self.files.pooling == "mean" else self._room
-        spans: Window = [[]]
+            return [list(chain.from_iterable(sentences))]
+        joined: list[list[int]] = [[]]
         for sentence in sentences:
-            if len(spans[-1]) >= least:
-                spans.append([])
-            spans[-1] += sentence
-        if len(spans) > 1 and len(spans[-1]) < least // 2:
-            spans[-2:] = [spans[-2] + spans[-1]]
-        return spans
+            if len(joined[-1]) >= _LEAST_TOKENS:
+                joined.append([])
+            joined[-1] += sentence
+        return [list(part) for sentence in joined for part in batched(sentence, self._room, strict=False)]
 
-    def _pool(self, windows: list[Window]) -> list[NDArray[np.float32]]:
-        """Each window's span vectors. Windows of like length share a batch, so little is spent on padding."""
-        sizes = [sum(map(len, window)) + 2 for window in windows]
-        order = sorted(range(len(windows)), key=sizes.__getitem__)
-        batches = [[windows[i] for i in batch] for batch in _fill(order, sizes.__getitem__, _BATCH_TOKENS)]
-        if len(batches) == 1:
-            results = [self._run(batches[0])]
-        else:
-            with ThreadPoolExecutor(min(os.process_cpu_count() or 1, _MAX_THREADS)) as threads:
-                results = list(threads.map(self._run, batches))
-        by_index = dict(zip(order, chain.from_iterable(results), strict=True))
-        return [by_index[i] for i in range(len(windows))]
+    def _vectors(self, parts: list[list[int]]) -> NDArray[np.float32]:
+        """A row for each part. Parts of like length share a batch, so little is spent on padding."""
+        if len(parts) == 1:
+            return self._run(parts)
+        vectors = np.empty((len(parts), self.dimensions), np.float32)
 
-    def _run(self, windows: list[Window]) -> list[NDArray[np.float32]]:
-        rows = [[*self._opening, *chain.from_iterable(window), *self._closing] for window in windows]
+        def fill(batch: list[int]) -> None:
+            vectors[batch] = self._run([parts[i] for i in batch])
+
+        batches = list(_batches([len(part) + 2 for part in parts]))
+        with ThreadPoolExecutor(min(os.process_cpu_count() or 1, _MAX_THREADS)) as threads:
+            list((threads.map if len(batches) > 1 else map)(fill, batches))
+        return vectors
+
+    def _run(self, parts: list[list[int]]) -> NDArray[np.float32]:
+        """Token states are summed, not averaged, so that a sum of parts weighs each by its length."""
+        rows = [[*self._opening, *part, *self._closing] for part in parts]
         ids, attention, types = np.zeros((3, len(rows), max(1, *map(len, rows))), np.int64)
         for i, row in enumerate(rows):
             ids[i, : len(row)] = row
             attention[i, : len(row)] = 1
         known = {"input_ids": ids, "attention_mask": attention}
+        states: NDArray[np.float32]
         (states,) = self._session.run(self._output, {name: known.get(name, types) for name in self._inputs})
         if states.ndim == 2:  # the graph pools by itself
-            return list(states[:, None])
+            return states
         if self.files.pooling == "cls":
-            return list(states[:, :1].copy())
-        return [
-            np.add.reduceat(state[: len(row) or 1], self._starts(window))
-            for state, row, window in zip(states, rows, windows, strict=True)
-        ]
-
-    def _starts(self, window: Window) -> list[int]:
-        starts, at = [0], len(self._opening)
-        for span in window[:-1]:
-            at += len(span)
-            starts.append(at)
-        return starts
+            return states[:, 0]
+        return (attention[:, None].astype(np.float32) @ states)[:, 0]
 
 
-def _fill[T](items: list[T], size: Callable[[T], int], room: int) -> Iterator[list[T]]:
-    """Consecutive groups of items, each as large as fits the room."""
-    group: list[T] = []
-    used = 0
-    for item in items:
-        if group and used + size(item) > room:
-            yield group
-            group, used = [], 0
-        group.append(item)
-        used += size(item)
-    if group:
-        yield group
-
-
-def _blob(spans: NDArray[np.float32]) -> bytes:
-    rows = spans if len(spans) == 1 else np.vstack([spans.sum(axis=0), spans])
-    return quantise(rows).tobytes()
+def _batches(sizes: list[int]) -> Iterator[list[int]]:
+    """Indices from the smallest size up, in groups that fit a batch once they are padded."""
+    batch: list[int] = []
+    for i in sorted(range(len(sizes)), key=sizes.__getitem__):
+        if batch and (len(batch) + 1) * sizes[i] > _BATCH_TOKENS:
+            yield batch
+            batch = []
+        batch.append(i)
+    yield batch

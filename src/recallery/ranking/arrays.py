@@ -50,6 +50,20 @@ def run_starts(values: NDArray[Any]) -> Indices:
     return changes.nonzero()[0]
 
 
+def run_sizes(starts: Indices, total: int) -> Indices:
+    """How long each run is, given where each begins."""
+    sizes = np.empty_like(starts)
+    sizes[:-1], sizes[-1:] = starts[1:], total
+    sizes -= starts
+    return sizes
+
+
+def distinct(values: Indices) -> Indices:
+    """As `np.unique`, which takes several times as long on a small array."""
+    values = np.sort(values)
+    return values[run_starts(values)]
+
+
 def best_first(scores: NDArray[Any], limit: int) -> Indices:
     """The indices of the highest scores."""
     if limit >= len(scores):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from recallery.language.terms import LAST_MARK, STOP, Trait, unpack, words
 from recallery.models.embedder import Embedder
-from recallery.ranking.arrays import Floats, Growing, Indices, Mask, Terms, spans
+from recallery.ranking.arrays import Floats, Growing, Indices, Mask, Terms, distinct, spans
 from recallery.ranking.postings import Postings
 from recallery.ranking.query import DAY_SECONDS, EPOCH_DAY
 from recallery.ranking.transcripts import Transcripts
@@ -198,8 +198,7 @@ class Corpus:
         terms = self._terms.data[places]
         wanted = terms & STOP == stop
         owners = self._starts.data.searchsorted(places[wanted], "right") - 1
-        pairs: Indices = np.unique(owners << 32 | terms[wanted])
-        return pairs >> 32
+        return distinct(owners << 32 | terms[wanted]) >> 32
 
     def _current_postings(self) -> Postings:
         """New terms wait in a tail that is searched by scanning, until it is long enough to be worth a sort."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from recallery.language.terms import STOP, Trait, sentence_kinds
-from recallery.ranking.arrays import Floats, Indices, run_starts, unit
+from recallery.ranking.arrays import Floats, Indices, run_sizes, run_starts, unit
 from recallery.ranking.corpus import FACT, MACHINE, Corpus
 from recallery.ranking.postings import Postings
 from recallery.ranking.space import Space
@@ -13,6 +13,8 @@ REACH = 6
 """How many messages each way make a message's passage."""
 TWO_BEFORE, BEFORE, AFTER, TWO_AFTER = range(4)
 _STEPS = np.array([-2, -1, 1, 2])[:, None]
+_LONG = 150
+"""Counts of words stop here: the weights were fitted on few texts that are longer."""
 KIND_BITS = 2
 """A place in the postings is a document's index, then these bits for the kind of sentence."""
 
@@ -66,7 +68,7 @@ class Pool:
         conversations = corpus.transcripts.conversations.data[positions]
         self._lone = conversations == NONE
         self.conversation_starts = run_starts(np.where(self._lone, -1 - positions, conversations))
-        self.conversation_sizes = np.concatenate((self.conversation_starts[1:], [size])) - self.conversation_starts
+        self.conversation_sizes = run_sizes(self.conversation_starts, size)
         links = corpus.transcripts.links(corpus.alive.data)
         self._turns = links.turns[positions]
         self.runs = np.full(size + 2 * REACH, -1, np.int32)
@@ -85,10 +87,12 @@ class Pool:
         row["said to assistant"][:-1] = self.from_machine[1:] & (self.neighbours[AFTER, :-1] < self.size)
         row["opens conversation"][:] = (self._turns == 0) & ~self._lone
         row["late in conversation"][:] = np.log1p(np.minimum(self._turns, 30)) / 3
-        row["length"][:] = np.log1p(self.lengths) / 3
+        row["length"][:] = np.log1p(np.minimum(self.lengths, _LONG)) / 3
         first_uses = self.postings.places[self.postings.offsets[:-1]] >> KIND_BITS
         # Only a conversation echoes itself. A fact that repeats an older one's words is as likely its correction.
-        row["new words"][:] = np.log1p(np.bincount(first_uses, minlength=self.size)) / 3 * ~self._lone
+        row["new words"][:] = (
+            np.log1p(np.minimum(np.bincount(first_uses, minlength=self.size), _LONG)) / 3 * ~self._lone
+        )
         if self.space:
             self._add_vector_priors(corpus, row, self.space.floor)
         return priors

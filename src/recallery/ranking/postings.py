@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from recallery.ranking.arrays import Indices, Terms, run_starts, spans
+from recallery.ranking.arrays import Indices, Terms, run_sizes, run_starts, spans
 
 
 class Postings:
@@ -23,10 +23,10 @@ class Postings:
         held = pairs[:, 1][firsts]
         starts = run_starts(held)
         self.terms: Terms = held[starts]
-        self.offsets: Indices = np.append(starts, len(held))
+        self.offsets: Indices = np.concatenate((starts, [len(held)]))
         """Where each term's entries begin, and where the last one's end."""
         self.places: NDArray[np.uint32] = pairs[:, 0][firsts]
-        self.counts = np.minimum(np.diff(firsts, append=len(keys)), 255).astype(np.uint8)
+        self.counts = np.minimum(run_sizes(firsts, len(keys)), 255).astype(np.uint8)
 
     @property
     def nbytes(self) -> int:

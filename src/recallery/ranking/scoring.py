@@ -27,7 +27,7 @@ NETWORK_OF: dict[Basis, str] = {
     "multilingual": "any model",
     "other": "any model",
 }
-SURE_ODDS = 0.5
+SURE_ODDS = 0.2
 """The quick pass stands if the log odds that its best hit answers the query reach this."""
 _FALL = 0.6
 """How far the log odds fall for each point of ranking score below the best hit's."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recallery.ranking.arrays import Floats, Indices, Mask, best_first, run_starts
+from recallery.ranking.arrays import Floats, Indices, Mask, best_first, distinct
 from recallery.ranking.corpus import MACHINE, Corpus
 from recallery.ranking.pool import Pool
 from recallery.ranking.probe import Probe
@@ -45,8 +45,7 @@ def shortlist(
         for _ in range(_AROUND):
             step = onward[step]
             chosen.append(step := step[step != NONE])
-    positions = np.sort(np.concatenate(chosen))
-    return Pool(corpus, positions[run_starts(positions)], space, stop_words=probe.query.only_stop_words)
+    return Pool(corpus, distinct(np.concatenate(chosen)), space, stop_words=probe.query.only_stop_words)
 
 
 def _by_words(corpus: Corpus, probe: Probe, mask: Mask, limit: int) -> Indices:

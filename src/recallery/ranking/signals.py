@@ -127,7 +127,7 @@ def _dates(table: Floats, pool: Pool, first: int, last: int) -> None:
     """People tell of a thing within days after it, so nearness counts, and more so after than before."""
 
     def days_off(days: Indices) -> Floats:
-        return np.maximum(np.maximum(first - days, days - last), 0).clip(max=200).astype(np.float32)
+        return np.minimum(np.maximum(np.maximum(first - days, days - last), 0), 200).astype(np.float32)
 
     near = np.exp(days_off(pool.said_days) / -7)
     table[ROW["said near date"]] = near

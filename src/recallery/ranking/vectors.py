@@ -7,13 +7,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recallery.errors import InvalidValue
-from recallery.ranking.arrays import Floats, Growing, Indices, Mask, best_first, dots, inverse_norms, paired_dots, spans
+from recallery.ranking.arrays import (
+    Floats,
+    Growing,
+    Indices,
+    Mask,
+    best_first,
+    distinct,
+    dots,
+    inverse_norms,
+    paired_dots,
+    spans,
+)
 
-_EXACT_SCAN = 2048
+_EXACT_SCAN = 2000
 """Up to this many documents are compared exactly. Past it, sign bits choose which."""
 _OVERSAMPLING = 6
 _LONG_TEXT_ROWS = 4
-_ROWS_AT_ONCE = 4096
+_SAMPLE_STEP = 13
+_ROWS_AT_ONCE = 1024
 
 
 class Selection(NamedTuple):
@@ -108,7 +120,8 @@ class Vectors:
 
     def closest(self, vector: Floats, mask: Mask, limit: int, *, pieces: bool) -> tuple[Indices, Floats]:
         """The documents nearest to a unit vector, by their whole text or by their best piece."""
-        mask = mask & self.has()
+        if self.count < len(mask):
+            mask = mask & self.has()
         wanted = max(limit * _OVERSAMPLING, 256)
         if np.count_nonzero(mask) <= max(_EXACT_SCAN, wanted):
             positions = mask.nonzero()[0]
@@ -168,17 +181,18 @@ class _Signs:
     def closest(self, vector: Floats, mask: Mask, count: int) -> Indices:
         """About `count` documents, and at least half as many if the mask has them."""
         owners = self._owners.data
-        distances = np.zeros(len(owners), np.uint16)
+        # With few dimensions, a distance past 255 is rare, and costs no more than a needless exact comparison.
+        distances = np.zeros(len(owners), np.uint8 if len(self._centre) <= 384 else np.uint16)
         for column, bits in zip(self._columns, self._bits(vector[None])[0], strict=True):
             distances += np.bitwise_count(column.data ^ bits)
-        wanted = count * len(mask) // int(np.count_nonzero(mask))
+        sample = np.sort(distances[::_SAMPLE_STEP].astype(np.uint16))
+        wanted = count * len(mask) // int(np.count_nonzero(mask)) // _SAMPLE_STEP
         while True:
-            wanted = min(wanted, len(owners) - 1)
-            near = owners[distances <= np.partition(distances, wanted)[wanted]]
-            found = np.unique(near[mask[near]]).astype(np.intp)
-            if 2 * len(found) >= count or wanted == len(owners) - 1:
+            near = owners[(distances <= sample[wanted]).nonzero()[0]] if wanted < len(sample) else owners
+            found = distinct(near[mask[near]].astype(np.intp))
+            if 2 * len(found) >= count or wanted >= len(sample):
                 return found
-            wanted *= 4
+            wanted = 2 * wanted + 1
 
     def _bits(self, vectors: Floats) -> NDArray[np.uint64]:
         above = np.zeros((len(vectors), 64 * len(self._columns)), np.bool_)

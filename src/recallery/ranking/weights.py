@@ -23,9 +23,12 @@ _JUDGED = (
     "share of words",
     "short query",
     "length",
+    "stored fact",
+    "named speaker",
+    "best match in stream",
 )
 _JUDGED_ROWS = np.array([ROW[name] for name in _JUDGED])
-CLUES = (*_JUDGED, "stream size", "constant")
+CLUES = (*_JUDGED, "closest in meaning", "stream size", "constant")
 """What the confidence in a query's best hit is judged by."""
 
 
@@ -78,4 +81,5 @@ def shipped() -> Weights:
 
 def clues(evidence: Evidence, index: int, stream_size: int) -> list[float]:
     """The values of CLUES for one document. The size is capped where the fitted streams end."""
-    return [*evidence.table[_JUDGED_ROWS, index].tolist(), math.log(min(stream_size, 1000)) / 5, 1.0]
+    closest = float(evidence.table[ROW["meaning" if evidence.table[ROW["meaning"], index] else "topic"]].max())
+    return [*evidence.table[_JUDGED_ROWS, index].tolist(), closest, math.log(min(stream_size, 1000)) / 5, 1.0]
