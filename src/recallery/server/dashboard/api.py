@@ -4,13 +4,13 @@ from typing import Any, Required, TypedDict
 
 from recallery import checks
 from recallery.memory import Memory
+from recallery.memory_item import MemoryItem, memory_item
 from recallery.prompts.results import Ambient
 from recallery.records import Record, Rejection
 from recallery.server.rest.memories import ListReply
 from recallery.server.rest.search import SearchRequest
 from recallery.server.routing import Routes
 from recallery.server.shapes import ForUser, InStream, Timestamp
-from recallery.server.views import MemoryItem, memory_item
 
 route = Routes("Dashboard")
 
