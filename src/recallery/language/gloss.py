@@ -227,6 +227,16 @@ def language_of(text: str) -> str:
     return _language_of(tokens(text[:400]))
 
 
+@lru_cache(maxsize=4096)
+def is_verb(lower: str, *, english: bool) -> bool:
+    """Tell whether a word in lower case can be a verb: in English, or else in any of the languages."""
+    if english or lower in verb_forms():
+        return lower in verb_forms()
+    glossed = (_listed([lower], [_key(lower)], 0, lexicon) for lexicon in map(_lexicon, wordlists.load("gloss")))
+    conjugated = (_key(lower) in _lexicon(language).verbs for language in wordlists.load("gloss"))
+    return any(conjugated) or any(word.form for found in glossed if found for word in found[0])
+
+
 def _guess(lower: str, lexicon: _Lexicon) -> tuple[Word, ...] | None:
     for template, endings in lexicon.guesses:
         if len(lower) > 5 and lower.endswith(endings):
