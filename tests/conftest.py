@@ -44,7 +44,10 @@ def pytest_generate_tests(metafunc):
     """Whatever uses a store runs on both databases, unless it is marked as being about one of them."""
     if "database_url" in metafunc.fixturenames:
         only = metafunc.definition.get_closest_marker("database")
-        metafunc.parametrize("database_url", only.args if only else ("sqlite", "postgres"), indirect=True)
+        stores = [*only.args] if only else ["sqlite", "postgres"]
+        if "memory" in metafunc.fixturenames and metafunc.definition.get_closest_marker("through_client"):
+            stores.append("client")
+        metafunc.parametrize("database_url", stores, indirect=True)
 
 
 @pytest.fixture(scope="session")
@@ -73,7 +76,7 @@ def _reused_postgres_url(postgres):
 @pytest.fixture
 def database_url(request):
     """An empty store's database. None is the embedded one."""
-    if request.param == "sqlite":
+    if request.param != "postgres":
         return None
     url = request.getfixturevalue("_reused_postgres_url")
     empty(url)
@@ -96,5 +99,13 @@ def open_memory(data_dir, database_url, clock):
 
 
 @pytest.fixture
-def memory(open_memory):
-    return open_memory()
+def memory(open_memory, request):
+    """The test's store. In the "client" run of a test it is a `Client` of a real server."""
+    if request.node.callspec.params["database_url"] != "client":
+        yield open_memory()
+        return
+    from recallery import Client
+    from tests.server.support import serving
+
+    with serving(open_memory()) as url, Client(url) as client:
+        yield client

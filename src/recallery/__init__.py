@@ -16,11 +16,15 @@ from recallery.errors import (
 )
 
 if TYPE_CHECKING:
+    from recallery.asynchronous import Async
+    from recallery.client import Client
     from recallery.memory import Memory
     from recallery.records import Hit, Message, Record, Results
     from recallery.settings import Settings, load_settings
 
 __all__ = [
+    "Async",
+    "Client",
     "Conflict",
     "Forbidden",
     "Hit",
@@ -41,6 +45,8 @@ __all__ = [
 
 # Imported on first use, so that `recallery --help` loads no SQL, model or web code.
 _HOMES = {
+    "Async": "asynchronous",
+    "Client": "client",
     "Memory": "memory",
     **dict.fromkeys(("Hit", "Message", "Record", "Results"), "records"),
     **dict.fromkeys(("Settings", "load_settings"), "settings"),

@@ -3,6 +3,8 @@ import pytest
 from recallery import InvalidValue, TooLarge
 from tests.support import at, said, texts
 
+pytestmark = pytest.mark.through_client
+
 
 def facts(memory, **options):
     return [record for record in memory.list(**options).items if not record.is_message]

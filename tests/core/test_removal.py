@@ -3,6 +3,8 @@ import pytest
 from recallery import InvalidValue, NotFound
 from tests.support import files_holding, said, texts
 
+pytestmark = pytest.mark.through_client
+
 
 def test_a_deleted_memory_leaves_every_read_in_every_process(open_memory):
     one, other = open_memory(), open_memory()

@@ -5,6 +5,8 @@ import pytest
 from recallery import InvalidValue, TooLarge
 from tests.support import at, free_port, said, texts
 
+pytestmark = pytest.mark.through_client
+
 
 @pytest.fixture
 def by_keyword(open_memory):

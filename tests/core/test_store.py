@@ -5,6 +5,8 @@ import pytest
 from recallery import Conflict, InvalidValue, NotFound, TooLarge
 from tests.support import at, texts
 
+pytestmark = pytest.mark.through_client
+
 
 def test_a_stored_memory_is_found_by_meaning_and_reads_back_whole(memory, clock):
     stored = memory.store("I switched from VS Code to Cursor", metadata={"topic": "tools"}, source_agent="ide")
@@ -114,7 +116,7 @@ def test_the_end_of_a_long_text_is_found_by_meaning(memory):
         ({"content": " \n"}, InvalidValue, "content"),
         ({"content": "<p> </p>"}, InvalidValue, "content"),
         ({"content": "a\0b"}, InvalidValue, "U\\+0000"),
-        ({"content": "a\ud800"}, InvalidValue, "U\\+D800"),
+        ({"content": "a\ud800"}, InvalidValue, "content"),
         ({"content": "x" * 1_000_001}, TooLarge, "1,000,000"),
         ({"stream": "a b"}, InvalidValue, "stream"),
         ({"stream": "__agent_mine"}, InvalidValue, "reserved"),

@@ -3,6 +3,8 @@ import pytest
 from recallery import Conflict, InvalidValue, NotFound
 from tests.support import at, said, texts
 
+pytestmark = pytest.mark.through_client
+
 
 def test_compatible_facts_all_stay_current(memory):
     statements = ["I work at the harbour office", "I like plums", "I run the harbour office chess club", "I like figs"]
