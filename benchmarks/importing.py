@@ -1,19 +1,15 @@
 """Print how fast an import is, how much memory it takes, and what it does to searches on a running server."""
 
 import argparse
-import http.client
 import json
-import os
-import random
 import resource
-import socket
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing, contextmanager
-from itertools import accumulate, batched, count, islice
+from contextlib import closing
+from itertools import batched, islice
 from pathlib import Path
 from statistics import quantiles
 from tempfile import TemporaryDirectory
@@ -21,35 +17,12 @@ from tempfile import TemporaryDirectory
 if not __package__:  # Run as a file: make the project root importable in place of this folder.
     sys.path[0] = str(Path(__file__).resolve().parents[1])
 
-from benchmarks.datasets import load
+from benchmarks.processes import Connection, Node, command, forget_settings
+from benchmarks.stores import TURNS, sentences
 from recallery import Memory, load_settings
 from recallery.models.pool import Models
 
-TURNS = 40
-_OPENINGS = ("I think", "We talked about", "Could you explain", "She showed me", "It depends on", "Please check")
-_FACTS = ("I really like {}.", "I am working on the {} project.", "My friend Marta bought a {} last week.")
-_PRIVATE = ("Write to ana@example.com.", "Call me on +48 601 234 567.")
-_GLUE = "the a of and to in for with on that is was it as but".split()  # noqa: SIM905
-
 type Figure = tuple[str, str, str]
-
-
-def sentences(seed: int) -> Iterator[str]:
-    """English-like text: everyday words drawn by Zipf's law, with some facts and some private data."""
-    chance = random.Random(seed)
-    cases = [case for case in load(Path(__file__).parent / "data" / "everyday_dev.json") if case.language == "en"]
-    source = " ".join(fact.text for case in cases for fact in case.facts)
-    words = sorted({word for word in source.split() if word.isascii() and word.isalpha() and word.islower()})
-    chance.shuffle(words)
-    weights = list(accumulate(1 / rank for rank in range(10, len(words) + 10)))
-    while True:
-        picked = chance.choices(words, cum_weights=weights, k=chance.randint(3, 7))
-        if (roll := chance.random()) < 0.005:
-            yield chance.choice(_PRIVATE)
-        elif roll < 0.05:
-            yield chance.choice(_FACTS).format(" ".join(picked[:2]))
-        else:
-            yield f"{chance.choice(_OPENINGS)} {' '.join(f'{chance.choice(_GLUE)} {word}' for word in picked)}."
 
 
 def messages(seed: int = 0, characters: int = 200) -> Iterator[str]:
@@ -166,13 +139,23 @@ def search_meanwhile(folder: Path, options: argparse.Namespace) -> Figure:
     with Memory(data_dir) as memory:
         memory.transfer.index(memory.transfer.import_path(folder / "known.json", stream="read").streams)
     write_export(folder / "meanwhile.json", islice(messages(3), options.messages))
-    with _server(data_dir) as search:
-        idle = _p95([search() for _ in range(700)][200:])
+    with Node(data_dir) as node, closing(Connection(node.wait().url)) as connection:
+        queries = sentences(4)
+
+        def search() -> float:
+            return timed(lambda: connection.ask("POST", "/v1/search", {"query": next(queries), "stream": "read"}))[0]
+
+        idle = _p95([search() for _ in range(500)][100:])
         ratios = []
         for stream in ("other", "read"):
-            command = _command("import", folder / "meanwhile.json", "--no-index", "--stream", stream, data_dir=data_dir)
-            with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as importer:
-                took = []
+            run = command("import", folder / "meanwhile.json", "--no-index", "--stream", stream, data_dir=data_dir)
+            with subprocess.Popen(run, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as importer:
+                # The time that the command takes to start is no part of the import.
+                before = connection.ask("GET", "/v1/status")["config_summary"]["rocksdb_keys"]
+                while connection.ask("GET", "/v1/status")["config_summary"]["rocksdb_keys"] == before:
+                    assert not importer.poll()
+                    time.sleep(0.05)
+                took = [search(), search()]
                 while importer.poll() is None:
                     took.append(search())
             assert importer.returncode == 0
@@ -183,46 +166,8 @@ def search_meanwhile(folder: Path, options: argparse.Namespace) -> Figure:
     return f"Search p95 while {options.messages:,} messages are imported", measured, "at most 5x"
 
 
-@contextmanager
-def _server(data_dir: Path) -> Iterator[Callable[[], float]]:
-    """Gives a function that makes one search and says how many seconds it took."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command, queries = _command("serve", "--port", port, data_dir=data_dir), sentences(4)
-    with (
-        subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server,
-        closing(http.client.HTTPConnection("127.0.0.1", port)) as connection,
-    ):
-
-        def ask() -> dict[str, object]:
-            body = json.dumps({"query": next(queries), "stream": "read"})
-            connection.request("POST", "/v1/search", body, {"Content-Type": "application/json"})
-            reply: dict[str, object] = json.load(connection.getresponse())
-            assert "results" in reply, reply
-            return reply
-
-        try:
-            for attempt in count():
-                try:
-                    if not ask().get("warnings"):  # Until the model is loaded, a warning says so.
-                        break
-                except ConnectionError:
-                    connection.close()
-                if server.poll() is not None or attempt > 600:
-                    sys.exit("error: the server did not start")
-                time.sleep(0.1)
-            yield lambda: timed(ask)[0]
-        finally:
-            server.terminate()
-
-
-def _command(*arguments: object, data_dir: Path) -> list[str]:
-    return [sys.executable, "-m", "recallery", *map(str, arguments), "--data-dir", str(data_dir)]
-
-
 def _p95(seconds: list[float]) -> float:
-    return quantiles(seconds, n=20)[-1]
+    return quantiles(seconds, n=20, method="inclusive")[-1]
 
 
 FIGURES = {"rate": keyword_rate, "indexed": indexed_share, "memory": peak_memory, "search": search_meanwhile}
@@ -236,9 +181,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--megabytes", type=int, default=1_000, help="the size of the export for memory")
     parser.add_argument("--characters", type=int, default=1_000, help="the length of each message in that export")
     options = parser.parse_args(arguments)
-    # These would point the benchmark at a real store.
-    for name in [name for name in os.environ if name.startswith(("RECALLERY_", "LOOMEM_"))]:
-        del os.environ[name]
+    forget_settings()
     print("| Figure | Measured | Target |\n| --- | --- | --- |")
     for name in options.figures or FIGURES:
         with TemporaryDirectory(prefix="recallery-benchmark-") as folder:

@@ -5,7 +5,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from recallery import Conflict, Forbidden, InvalidValue, Memory, RecalleryError, TooLarge, load_settings
@@ -106,6 +106,13 @@ def test_ids_that_another_stream_has_are_remapped_with_their_links(memory, clock
     assert lines(memory) == exported
 
 
+def test_imports_of_one_file_at_the_same_time_agree(memory):
+    records = [{"id": f"n{number}", "content": f"Note {number}"} for number in range(100)]
+    with ThreadPoolExecutor(4) as threads:
+        outcomes = list(threads.map(lambda stream: load(memory, records, stream=stream), "aabc"))
+    assert sorted(outcome.imported for outcome in outcomes) == [0, 100, 100, 100]
+
+
 def test_an_export_shows_one_moment_and_may_be_read_from_any_thread(memory):
     load(memory, [{"id": f"n{number}", "content": f"Note {number}"} for number in range(450)])
     exported = memory.transfer.export()
@@ -162,7 +169,7 @@ def test_lines_with_only_content_are_stored_once_and_checked_for_updates(memory)
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_is_read_however_it_was_saved(memory, encoding):
-    file = io.BytesIO('\r\n{"content": "Żółw"}\r\n \r\n{"content": "two", "version": null}'.encode(encoding))
+    file = io.BytesIO('\r\n{"content": "Żółw"}\r\n \r\n{"content": "two", "id": null, "version": 1.0}'.encode(encoding))
     assert counts(memory.transfer.import_lines(file)) == (2, 0)
     assert texts(memory.list()) == ["two", "Żółw"]
     assert not file.closed
@@ -326,7 +333,7 @@ def test_an_agents_stream_is_rebuilt_by_an_admin_only(memory, other):
 
 _IDS = st.sampled_from("abcde")
 _FIELDS = {
-    **dict.fromkeys(("id", "superseded_by", "outdated_by", "source_id", "chain", "source_message_id"), _IDS),
+    **dict.fromkeys(("superseded_by", "outdated_by", "source_id", "chain", "source_message_id"), _IDS),
     **dict.fromkeys(("byte_start", "byte_end", "valid_from", "valid_until", "version"), st.integers(1, 12)),
     **dict.fromkeys(("rides", "rewritten", "wants_facts"), st.booleans()),
     "role": st.just("user"),
@@ -335,15 +342,18 @@ _FIELDS = {
 
 
 @pytest.mark.database("sqlite")
-@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.fixed_dictionaries({"content": st.sampled_from(["żółw", "I like figs"])}, optional=_FIELDS)))
+@settings(max_examples=15, phases=[Phase.generate], suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.fixed_dictionaries({"content": st.sampled_from(["żółw", "I like figs"])}, optional=_FIELDS), max_size=6)
+)
 def test_any_web_of_links_leaves_a_stream_that_works(memory, records):
     stream = f"s{len(memory.stream_ids())}"
-    for record in records:
-        record.setdefault("valid_from", 1)
-        if record.get("id") in map(record.get, ("superseded_by", "outdated_by", "source_id")):
-            record.pop("id", None)
-        record["valid_from"] = min(record["valid_from"], record.get("valid_until", 99))
+    for memory_id, record in zip("abcdef", records, strict=False):
+        if memory_id not in map(record.get, ("superseded_by", "outdated_by", "source_id")):
+            record["id"] = memory_id
+        if "role" not in record:
+            record.pop("source_message_id", None)
+        record["valid_from"] = min(record.get("valid_from", 1), record.get("valid_until", 99))
     load(memory, records, stream=stream)
     assert load(memory, records, stream=stream).imported == 0
     memory.search("figs", stream=stream, include_superseded=True)

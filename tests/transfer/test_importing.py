@@ -53,7 +53,7 @@ def test_conversations_keep_dates_roles_and_order_and_yield_facts_once_indexed(m
     assert [each.role for each in memory.conversation(hit.id)] == ["user", "assistant", "assistant"]
     progress = []
     assert memory.transfer.index(report.streams, on_progress=lambda *counts: progress.append(counts)) == []
-    assert progress[-1] == (8, 8)
+    assert progress[-1] == (4, 4)
     assert memory.status().backlog == {}
     assert "Initech" in memory.search("employer", stream="s", min_confidence=0.1)[0].content
     assert counts(memory.transfer.import_path(path, stream="s")) == (0, 5, {})

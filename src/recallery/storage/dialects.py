@@ -137,6 +137,12 @@ def open_dialect(database_url: str | None, data_dir: Path) -> Dialect:
     raise InvalidValue("storage.database_url must be a postgresql:// URL, or a sqlite:/// URL that names a file")
 
 
+def lock_imported_ids(connection: Connection) -> None:
+    """Until this transaction ends, keep imports into other streams from taking ids. SQLite has only one writer."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_xact_lock(func.hashtext("recallery ids"))))
+
+
 def insert_or_skip(connection: Connection, table: Table) -> sqlite.Insert:
     """An INSERT that leaves a row with the same key as it is."""
     return _insert(connection.dialect.name, table, (), ())

@@ -14,11 +14,7 @@ from recallery.storage.schema import memories as table
 
 _BATCH = 200
 _BY_IDS = ROWS.where(m.id.in_(bindparam("ids", expanding=True)))
-_CHAINS = (
-    select(m.chain, m.user_id, func.min(m.turn))
-    .where(m.stream == bindparam("stream"), m.chain.in_(bindparam("chains", expanding=True)))
-    .group_by(m.chain, m.user_id)
-)
+_IN_CHAINS = ROWS.where(m.stream == bindparam("stream"), m.chain.in_(bindparam("chains", expanding=True)))
 
 
 def oldest_first(connection: Connection, stream: str, user_id: str | None) -> Iterator[list[Row]]:
@@ -45,10 +41,8 @@ def with_ids(connection: Connection, ids: Collection[str]) -> dict[str, Row]:
     return {row.id: row for batch in batches for row in memories.rows(connection, _BY_IDS, ids=batch)}
 
 
-def chains(connection: Connection, stream: str, wanted: Collection[str]) -> dict[str, tuple[str, int]]:
-    """The user and the first turn of those chains of versions that the stream has."""
-    found = connection.execute(_CHAINS, {"stream": stream, "chains": list(wanted)}) if wanted else ()
-    return {chain: (user_id, turn) for chain, user_id, turn in found}
+def in_chains(connection: Connection, stream: str, chains: Collection[str]) -> list[Row]:
+    return memories.rows(connection, _IN_CHAINS, stream=stream, chains=list(chains)) if chains else []
 
 
 def drop_tombstones(connection: Connection, stream: str, seqs: Collection[int]) -> None:

@@ -138,8 +138,10 @@ def written(row: Row, message: Row | None, agent_id: str | None, now: int) -> st
 
 
 def parsed(data: dict[str, Any]) -> Line:
+    # Tools that pass JSON through a table write 3 as 3.0.
+    given = {key: int(v) if isinstance(v, float) and v.is_integer() else v for key, v in data.items() if v is not None}
     try:
-        return Line.model_validate({key: value for key, value in data.items() if value is not None})
+        return Line.model_validate(given)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         cause = "is missing" if first["type"] == "missing" else first["msg"].removeprefix("Input ")

@@ -10,6 +10,7 @@ from recallery.core import Core, Scope
 from recallery.digests import digest
 from recallery.storage import memories, transfer
 from recallery.storage.change import Change
+from recallery.storage.dialects import lock_imported_ids
 from recallery.storage.rows import Entry, Row
 from recallery.transfer.lines import Rebuilt
 from recallery.transfer.results import Report
@@ -39,8 +40,11 @@ class _Known:
         self._removal = {memory_id: removed_marker(memory_id) for memory_id in ids}
         own_markers = (marker for line in lines for marker in (line.marker, message_marker(line.row)) if marker)
         self.markers = change.marked([*self._removal.values(), *own_markers])
+        lock_imported_ids(change.connection)
         self.rows = transfer.with_ids(change.connection, ids)
-        self.chains = transfer.chains(change.connection, stream, {line.row.chain for line in lines if line.row.chain})
+        self.chains: dict[str | None, list[Row]] = defaultdict(list)
+        for row in transfer.in_chains(change.connection, stream, {line.row.chain for line in lines if line.row.chain}):
+            self.chains[row.chain].append(row)
 
         # A purge clears the markers so that its memories can come back, and it has made every index load afresh.
         stones = [row for row in self.rows.values() if row.stream == stream and row.status == "erased"]
@@ -145,8 +149,9 @@ class Rebuilder:
                 return False
         if row.is_message:
             # The versions of an edited message share its marker.
-            is_edit = row.chain in known.chains or row.id in self._awaiting
-            return is_edit or message_marker(row) not in known.markers
+            marker = message_marker(row)
+            is_edit = any(each.is_message and message_marker(each) == marker for each in known.chains[row.chain])
+            return is_edit or row.id in self._awaiting or marker not in known.markers
         if row.source_id is None:
             return True
         if message := known.here(row.source_id):
@@ -181,11 +186,12 @@ class Rebuilder:
             if link := getattr(row, name):
                 setattr(row, name, known.link_for(link, row.user_id))
         if row.chain:
-            user_id, turn = known.chains.setdefault(row.chain, (row.user_id, seq))
-            if user_id != row.user_id:
+            others = known.chains[row.chain]
+            if others and others[0].user_id != row.user_id:
                 row.chain = digest(row.chain, row.user_id).hex()
-            elif row.is_message:
-                row.turn = turn
+            else:
+                row.turn = (others[0].turn or others[0].seq) if others and row.is_message else 0
+                others.append(row)
         if row.superseded_by or row.outdated_by:
             self._unlinked.append(seq)
         known.rows[row.id] = row

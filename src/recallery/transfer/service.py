@@ -6,16 +6,10 @@ from typing import IO, Literal
 
 from recallery import checks
 from recallery.access.gate import Feature
-from recallery.jobs.backlog import work_off
-from recallery.storage import jobs
-from recallery.transfer import backups, exporting
+from recallery.transfer import backups, exporting, indexing
 from recallery.transfer.results import Imported, Migrated, Report
-from recallery.writing.admission import READ
-from recallery.writing.embedding import EMBED, SWITCH
 
 _WRITERS = {"jsonl": exporting.json_lines, "markdown": exporting.markdown}
-# A stream that has moved to another model needs no vectors of the first.
-_INDEXING = (READ, SWITCH, EMBED)
 
 
 class Transfer(Feature):
@@ -81,21 +75,9 @@ class Transfer(Feature):
     def index(self, streams: Sequence[str], *, on_progress: Callable[[int, int], None] | None = None) -> list[str]:
         """Do the work that an import left in these streams. Gives the cause of any part that has to wait.
 
-        `on_progress` gets the number of jobs done so far, and the number to do.
+        `on_progress` gets the number of memories done so far and the number to do, possibly in another thread.
         """
-        wanted = [self._gate.write(stream).stream for stream in streams]
-        with self._core.database.read() as connection:
-            queued = [[jobs.count(connection, stream, kind) for kind in _INDEXING] for stream in wanted]
-        done, total = 0, sum(read + max(vectors) for read, *vectors in queued)
-
-        def advance(kind: str, count: int) -> None:
-            nonlocal done
-            done = min(done + count, total)
-            if on_progress:
-                on_progress(done, total)
-
-        errors = [error for stream in wanted for error in work_off(self._core, stream, _INDEXING, advance).errors]
-        return list(dict.fromkeys(errors))
+        return indexing.index(self._core, [self._gate.write(stream).stream for stream in streams], on_progress)
 
     def backup(self, target: str | Path) -> str:
         """Copy the whole embedded store to a new file, or to a dated one in a folder. Gives its path. For admins.
