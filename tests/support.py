@@ -2,6 +2,7 @@
 
 import datetime as dt
 import socket
+import time
 
 
 def texts(found):
@@ -29,3 +30,11 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def eventually(check, seconds=20):
+    """Wait for a background thread to make `check()` true."""
+    deadline = time.monotonic() + seconds
+    while not check():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)

@@ -11,7 +11,6 @@ from recallery.jobs.handlers import Commit
 from recallery.jobs.judging import LONGEST_FACT, answers, content_terms, negations
 from recallery.language import facts
 from recallery.language.prose import statement_spans
-from recallery.language.terms import words
 from recallery.models.llm import Llm
 from recallery.records import FACT_TYPES
 from recallery.storage import memories
@@ -23,15 +22,13 @@ from recallery.writing.policy import Policy
 
 _INSTRUCTIONS = f"""These are messages, sentence by sentence. List the lasting facts, preferences and events that each
 speaker states. Leave out small talk and what is only supposed. Write each fact as one sentence in the third person
-and in the message's language, close to the speaker's words, keeping every negation and time phrase as it is.
+and in the message's language, using only that sentence's words, keeping every negation and time phrase as it is.
 "id" is the message's. "quote" is copied exactly from one sentence. "type" is one of {", ".join(FACT_TYPES)}.
 Reply as {{"facts": [{{"id": 0, "quote": "...", "fact": "...", "type": "fact"}}]}}, or as {{"facts": []}}."""
 
 _MOST_SENTENCES = 40
 _MOST_FACTS = 20
 _CONFIDENCE = 0.7
-# A fact may bring a word of its own, such as "owns", for every two that it takes from the message.
-_GROUNDED_SHARE = 2 / 3
 
 type Span = tuple[int, int]
 
@@ -40,16 +37,14 @@ type Span = tuple[int, int]
 class _Message:
     row: Row
     spans: list[Span]
-    """What its writer states in their own voice: no question, quotation, prompt or packed context."""
-    open_spans: list[Span]
-    """Those that have given no fact yet."""
+    """What its writer states in their own voice, and that has given no fact yet. No packed context is among it."""
 
     def sentences(self) -> list[str]:
         return [self.row.content[start:end] for start, end in self.spans]
 
 
 def draw_facts(core: Core, llm: Llm, rows: Sequence[Row]) -> Commit:
-    messages = [message for row in rows if row.role == "user" and (message := _read(core, row)).open_spans]
+    messages = [message for row in rows if row.role == "user" and (message := _read(core, row)).spans]
     found: dict[int, dict[str, Entry]] = {row.seq: {} for row in rows}
     if messages:
         data = [{"id": n, "speaker": _name(m.row), "sentences": m.sentences()} for n, m in enumerate(messages)]
@@ -66,14 +61,14 @@ def draw_facts(core: Core, llm: Llm, rows: Sequence[Row]) -> Commit:
 
 
 def _read(core: Core, row: Row) -> _Message:
-    spans = list(islice(statement_spans(row.content), _MOST_SENTENCES))
+    spans = list(islice(statement_spans(row.content, lambda _: True), _MOST_SENTENCES))
     taken = [(fact.start, fact.end) for fact in facts.extract(row.content, row.speaker)]
     encoded = row.content.encode()
     with core.database.read() as connection:
         for fact in memories.drawn_from(connection, row.stream, [row.seq]):
             start, end = (len(encoded[: at or 0].decode(errors="ignore")) for at in (fact.byte_start, fact.byte_end))
             taken.append((start, end))
-    return _Message(row, spans, [(a, b) for a, b in spans if not any(a < end and start < b for start, end in taken)])
+    return _Message(row, [(a, b) for a, b in spans if not any(a < end and start < b for start, end in taken)])
 
 
 def _checked(core: Core, message: _Message, answer: dict[str, Any]) -> facts.Fact | None:
@@ -81,11 +76,11 @@ def _checked(core: Core, message: _Message, answer: dict[str, Any]) -> facts.Fac
     if not (isinstance(quote, str) and isinstance(text, str) and len(text) <= LONGEST_FACT):
         return None
     quote, text = quote.strip().rstrip(".!"), " ".join(text.split())
-    span = next(((a, b) for a, b in message.open_spans if quote in row.content[a:b]), None)
+    span = next(((a, b) for a, b in message.spans if quote in row.content[a:b]), None)
     if span is None or not content_terms(quote) or checks.UNSTORABLE.search(text):
         return None
     # The whole sentence counts, since a quote can leave out the "not" that stands before it.
-    if not _is_faithful(text, row.content[slice(*span)], message):
+    if not _is_faithful(text, row.content[slice(*span)], _name(row)):
         return None
     cleaned = core.intake.clean(text)
     if cleaned.text != text or cleaned.injection_suspected:
@@ -95,19 +90,10 @@ def _checked(core: Core, message: _Message, answer: dict[str, Any]) -> facts.Fac
     return facts.Fact(text, *span, fact_type, described.subject, _CONFIDENCE)
 
 
-def _is_faithful(text: str, sentence: str, message: _Message) -> bool:
-    """It keeps the negations, is mostly made of the sentence's words, and invents no name or number."""
-    speaker = content_terms(_name(message.row))
-    used, said = content_terms(text) - speaker, content_terms(sentence)
-    specific = [token for token in text.split()[1:] if token[0].isupper() or any(map(str.isdigit, token))]
-    allowed = {word.term for word in words(f"{_name(message.row)} {sentence}")}
-    return (
-        negations(text) == negations(sentence)
-        and bool(used)
-        and len(used & said) >= _GROUNDED_SHARE * len(used) - 0.5
-        and not used.isdisjoint(said)
-        and all(word.term in allowed for token in specific for word in words(token))
-    )
+def _is_faithful(text: str, sentence: str, speaker: str) -> bool:
+    """It keeps the negations and brings no word of its own, as a single one can make it false: peanuts for prawns."""
+    used = content_terms(text) - content_terms(speaker)
+    return negations(text) == negations(sentence) and bool(used) and used <= content_terms(sentence)
 
 
 def _name(row: Row) -> str:

@@ -16,7 +16,7 @@ _PERIODS = {"24h": DAY, "7d": 7 * DAY, "30d": 30 * DAY}
 def by_section(connection: Connection, stream: str, user_id: str | None, now: int) -> dict[str, dict[str, int]]:
     """Counts of one stream's memories, taken in one pass."""
     live, is_message = is_current(now), m.fact_type.is_(None)
-    sections = {
+    sections: dict[str, dict[str, ColumnElement[int]]] = {
         "health": {
             "live": _count(live),
             "deleted": _count(m.status == "deleted"),

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from sqlalchemy import ColumnElement, Connection, and_, case, delete, exists, func, or_, select, true, update
+from sqlalchemy import ColumnElement, Connection, and_, case, delete, exists, or_, select, true, update
 
 from recallery.storage.change import Change
 from recallery.storage.memories import ROWS, is_current, m, rows, seen_by
@@ -131,7 +131,7 @@ def drop_expired_grants(connection: Connection, now: int) -> int:
 def free_space(connection: Connection) -> tuple[int, float]:
     """The unused bytes of the embedded database's file, and their share of it."""
     free, pages, size = (
-        connection.scalar(select("*").select_from(getattr(func, f"pragma_{name}")()))
+        connection.exec_driver_sql(f"PRAGMA {name}").scalar_one()
         for name in ("freelist_count", "page_count", "page_size")
     )
     return free * size, free / pages

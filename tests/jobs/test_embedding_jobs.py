@@ -1,0 +1,118 @@
+import pytest
+
+from recallery.jobs.backlog import LEASE_SECS
+from recallery.models.files import ENGLISH, MULTILINGUAL
+from recallery.writing import drafts
+from tests.mock_openai import MockOpenAI, Reply
+from tests.support import eventually, said, texts
+
+FACTS = ["My bike is green", "The spare key is under the pot", "I like plums"]
+
+
+@pytest.fixture
+def server():
+    with MockOpenAI() as mock:
+        yield mock
+
+
+@pytest.fixture
+def open_remote(open_memory, server):
+    return lambda model="first", **more: open_memory(embedding={"base_url": server.base_url, "model": model}, **more)
+
+
+def fill(memory):
+    for stream in ("a", "b"):
+        for text in FACTS:
+            memory.store(text, stream=stream)
+    memory.close()
+
+
+@pytest.mark.parametrize("name", ["first", "second"])
+@pytest.mark.parametrize("change", [{"dimensions": 96}, {"seed": 1}], ids=["size", "weights"])
+def test_another_model_is_noticed_and_its_vectors_replace_the_old(open_remote, server, caplog, name, change):
+    fill(open_remote())
+    vars(server).update(change)
+
+    memory = open_remote(name)
+
+    for stream in ("a", "b"):
+        best = memory.search("My bike is green", stream=stream)[0]
+        assert (best.content, best.vector_score) == ("My bike is green", pytest.approx(1, abs=0.02))
+    status = memory.status()
+    assert (status.embedded, status.backlog, [*status.models]) == (6, {}, [f"{name}@{server.base_url}"])
+    assert ("other vectors than before" in caplog.text) == (name == "first")
+
+
+def test_an_unchanged_model_embeds_nothing_again(open_remote):
+    fill(open_remote())
+
+    assert open_remote().embed_missing().total_missing == 0
+
+
+def test_while_the_model_is_down_keywords_work_and_nothing_is_lost(open_remote, server):
+    fill(open_remote())
+    server.refuse = lambda _: Reply(status=503)
+    memory = open_remote()
+    memory.store("I keep bees", stream="a")
+
+    found, outcome = memory.search("bees", stream="a"), memory.embed_missing()
+    assert texts(found) == ["I keep bees"]
+    assert "keyword only" in found.warnings[0]
+    assert (outcome.failed, "503" in outcome.errors[0]) == (1, True)
+    memory.close()
+
+    server.refuse = lambda _: None
+    memory = open_remote()
+    assert memory.embed_missing().embedded == 1
+    assert memory.status().embedded == 7
+
+
+def test_a_job_is_taken_over_when_its_lease_ends(open_remote, server, clock):
+    server.refuse = lambda request: Reply(status=503) if "bees" in str(request.body) else None
+    first = open_remote()
+    first.store("I keep bees")
+    eventually(lambda: sum("bees" in str(request.body) for request in server.requests) == 2)
+    first.close()
+    server.refuse = lambda _: None
+
+    second = open_remote(serving=True)
+    second.ingest(said("word " * 500), stream="other")
+    eventually(lambda: second.status(stream="other").embedded == 1)
+    assert second.status().backlog == {"embed": 1}
+
+    clock.advance(LEASE_SECS)
+    eventually(lambda: second.status().embedded == 2)
+
+
+@pytest.mark.database("sqlite")
+@pytest.mark.parametrize(
+    "facts",
+    [
+        ["Mój rower jest zielony i stoi w piwnicy", "Nie jem mięsa od wielu lat", "Moja siostra jest lekarką"],
+        ["A minha bicicleta é verde e está na cave", "Não como carne há muitos anos", "A minha irmã é médica"],
+    ],
+    ids=["pl", "pt"],
+)
+def test_a_stream_that_is_not_english_moves_to_the_multilingual_model_for_good(memory, open_memory, facts):
+    for text in facts:
+        memory.store(text, stream="abroad")
+    memory.store("My bike is green", stream="home")
+
+    assert memory.search("what colour is my bicycle?", stream="abroad")[0].content == facts[0]
+    assert memory.search("what is my sister's job?", stream="abroad")[0].content == facts[2]
+
+    memory.ingest(said(*(f"This is the note that I wrote on day {n}" for n in range(30))), stream="abroad")
+    later = open_memory()
+    later.embed_missing()
+    assert [[*later.status(stream=name).models] for name in ("abroad", "home")] == [[MULTILINGUAL], [ENGLISH]]
+
+
+def test_a_server_reads_again_what_older_rules_have_read(memory, open_memory, data_dir, monkeypatch):
+    stored = memory.store("the zorvath rollout slipped")
+    data_dir.mkdir(exist_ok=True)
+    (data_dir / "entities.toml").write_text('[projects]\nnames = ["Zorvath"]')
+    monkeypatch.setattr(drafts, "RULES_VERSION", drafts.RULES_VERSION + 1)
+
+    open_memory(serving=True)
+
+    eventually(lambda: memory.get(stored.id).entities == ["zorvath"])
