@@ -64,13 +64,13 @@ class _Store:
 async def _serve(store: _Store, project: str | None, wire: TextIO) -> None:
     from mcp.server.stdio import stdio_server
 
-    from recallery.server.mcp.protocol import build_server
+    from recallery.server.mcp.protocol import build_server, serve_to_the_end
     from recallery.server.mcp.toolkit import Session
 
     server = build_server(lambda _: Session(store.get(), project))
     async with stdio_server(stdout=anyio.wrap_file(wire)) as (reading, writing), anyio.create_task_group() as tasks:
         tasks.start_soon(anyio.to_thread.run_sync, store.open_early)
-        await server.run(reading, writing, server.create_initialization_options())
+        await serve_to_the_end(server, reading, writing)
 
 
 def _claim_stdout() -> TextIO:

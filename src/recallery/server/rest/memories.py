@@ -1,6 +1,7 @@
 """Reading, editing and removing memories by id."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Annotated, Any, Literal, NotRequired, Required, TypedDict
 
 from recallery import checks
@@ -41,10 +42,10 @@ def list_memories(memory: Memory, query: ListQuery) -> ListReply:
     """One page of a stream's memories, newest first."""
     given: dict[str, Any] = {**query, "cursor": query.get("cursor") or None}
     if "metadata" in query:
-        try:
+        with suppress(InvalidValue):
             given["metadata"] = read_json(query["metadata"].encode())
-        except InvalidValue:
-            raise InvalidValue("metadata must be a JSON object") from None
+        if not isinstance(given["metadata"], dict):
+            raise InvalidValue("metadata must be a JSON object")
     page = memory.list(**given)
     return {"items": _items(memory, page.items), "next_cursor": page.next_cursor}
 
