@@ -46,7 +46,8 @@ def seed(settings: Settings) -> None:
 
 
 def _turns(talk: list[str]) -> list[Message]:
-    return [{"role": role, "content": text} for role, text in zip(cycle(("user", "assistant")), talk, strict=False)]
+    voices = cycle((("user", _USER.title()), ("assistant", None)))
+    return [{"role": role, "speaker": name, "content": text} for (role, name), text in zip(voices, talk, strict=False)]
 
 
 def _store(memory: Memory, stream: str | None, fact: dict[str, Any], latest: dict[str, str]) -> None:

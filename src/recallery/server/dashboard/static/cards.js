@@ -39,7 +39,7 @@ export function memoryCard(memory, { onChange, extra, aside } = {}) {
         h("span.kind", { "data-kind": type }, TYPES[type]),
         memory.role && h("bdi", memory.fact_type ? `from ${speakerOf(memory)}` : speakerOf(memory)),
         h("span", dayOf(memory)),
-        memory.event_date && day(startOfDay(memory.event_date)) !== dayOf(memory) && h("span", `about ${day(startOfDay(memory.event_date))}`),
+        memory.event_date && day(startOfDay(memory.event_date)) !== dayOf(memory) && h("span", `event on ${day(startOfDay(memory.event_date))}`),
         memory.user_id !== "default" && h("bdi", `user ${memory.user_id}`),
         tags(memory),
       ),

@@ -24,14 +24,14 @@ export function layOut(boxes, links, width, height) {
 
 const clamp = (value, inset, size) => Math.max(inset, Math.min(size - inset, value));
 
-/** The number of links between each two boxes. Those with no path count as just past the farthest. */
+/** The number of links between each two boxes. Those with no path get a middling one, which keeps islands close. */
 function hops(size, links) {
   const far = Array.from({ length: size }, (_, a) => Array.from({ length: size }, (_, b) => (a === b ? 0 : Infinity)));
   for (const [a, b] of links) if (a !== b) far[a][b] = far[b][a] = 1;
   for (let via = 0; via < size; via++) {
     for (const row of far) for (let b = 0; b < size; b++) row[b] = Math.min(row[b], row[via] + far[via][b]);
   }
-  const apart = Math.max(1, ...far.flat().filter(Number.isFinite)) * 0.6 + 0.8;
+  const apart = Math.max(1, ...far.flat().filter(Number.isFinite)) * 0.4 + 1;
   return far.map((row) => row.map((value) => (value === Infinity ? apart : value)));
 }
 

@@ -19,7 +19,7 @@ function textWidth(text, size) {
 
 /** `linkTo(node)` gives the address that a node leads to, and `onEdge(edge)` handles a click on a line. */
 export function picture({ nodes, edges, center }, width, { linkTo, onEdge }) {
-  const height = Math.min(620, 200 + 28 * nodes.length);
+  const height = Math.min(560, 200 + 28 * nodes.length);
   const boxes = nodes.map((node) => {
     const label = shortened(node.name, width < 500 ? 16 : 24);
     return { node, label, width: textWidth(label, 13) + 36, height: NODE_HEIGHT };

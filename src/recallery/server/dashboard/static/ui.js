@@ -92,7 +92,7 @@ export function guarded(work, onError = complain) {
 export const action = (label, work, kind) => button(label, guarded(work), kind);
 
 /**
- * A part of the page that shows what `load(signal)` resolves to. Each `reload` abandons the load before it,
+ * A part of the page that shows what `load(signal, reload)` resolves to. Each `reload` abandons the load before it,
  * so a slow reply never replaces a newer one. `reloadSoon` first waits for a pause in typing.
  */
 export function region(load) {
@@ -108,7 +108,7 @@ export function region(load) {
 
   element.reload = async () => {
     const signal = begin();
-    const content = await load(signal).catch((error) => problem(error, element.reload));
+    const content = await load(signal, element.reload).catch((error) => problem(error, element.reload));
     if (signal.aborted) return;
     const hadFocus = element.contains(document.activeElement);
     fill(element, content).ariaBusy = false;

@@ -27,7 +27,7 @@ export function render({ stream, around }) {
   const onkeydown = (event) => event.key === "Enter" && matches.querySelector("a")?.click();
 
   // However large the graph, only as many names are drawn as can be read.
-  const limit = innerWidth < 760 ? 12 : around ? 24 : 32;
+  const limit = innerWidth < 760 ? 12 : 24;
   const content = region(async (signal) => {
     const graph = await get("v1/graph", { stream, around, limit }, signal);
     if (graph.nodes.length) return explorer(graph, stream);

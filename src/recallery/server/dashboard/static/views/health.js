@@ -48,18 +48,14 @@ export function render(params) {
     if (isBusy(status.store)) setTimeout(() => index.isConnected && index.reload(), REFRESH_MS);
     return indexing(status);
   });
-  const reloading = (load) => {
-    const part = region((signal) => load(signal, () => part.reload()));
-    return part;
-  };
   return [
     heading(title, "How this stream has grown, and how the server is doing.", period),
     growth,
     section("Search index", "For all the streams that you can reach.", index),
     session.me.is_admin && [
-      section("Streams", "With review on, all that is written to a stream waits for approval.", reloading(streams)),
-      section("Housekeeping", "Workers that run by themselves.", reloading(workers)),
-      section("Keys", "Give each person and program a key of their own.", reloading(keys)),
+      section("Streams", "With review on, all that is written to a stream waits for approval.", region(streams)),
+      section("Housekeeping", "Workers that run by themselves.", region(workers)),
+      section("Keys", "Give each person and program a key of their own.", region(keys)),
     ],
   ];
 }

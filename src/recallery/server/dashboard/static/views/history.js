@@ -9,7 +9,7 @@ import { day, endOfDay, memories, shortened } from "../words.js";
 export const title = "History";
 
 export function render(params) {
-  const content = region((signal) => (params.id ? timeline : params.on ? trueThen : changes)({ ...params }, signal, () => content.reload()));
+  const content = region((signal, reload) => (params.id ? timeline : params.on ? trueThen : changes)({ ...params }, signal, reload));
 
   function set(changed, load) {
     Object.assign(params, changed, { cursor: "" });
@@ -63,7 +63,7 @@ async function changes(params, signal) {
       ),
     );
   };
-  return [memoryList(await Promise.all(page.items.map(row)), "Changes"), pager("history", params, page.next_cursor)];
+  return [memoryList(await Promise.all(page.items.toSorted((a, b) => b.valid_until - a.valid_until).map(row)), "Changes"), pager("history", params, page.next_cursor)];
 }
 
 async function trueThen(params, signal) {

@@ -19,7 +19,7 @@ export async function keys(signal, reload) {
   ];
   return [
     session.keyless && notice("There is no key yet, so anyone who can reach this server is an admin."),
-    listed.length > 0 && table(["Name", "May", "Streams", "Made", ""], listed.map(row)),
+    listed.length > 0 && table(["Name", "Access", "Streams", "Made", ""], listed.map(row)),
     h("div", button("Make a key", () => create(reload))),
   ];
 }
@@ -40,7 +40,7 @@ async function create(reload) {
     body: [
       isFirst && notice("From the first key on, everyone needs a key to use this server, and that cannot be undone. So the first is an admin’s."),
       field("Name", h("input", { name: "name", required: true, autocomplete: "off" })),
-      field("May", role),
+      field("Access", role),
       reach,
     ],
     confirm: "Make the key",

@@ -37,9 +37,8 @@ export function render(params) {
   });
   explain.hidden = !params.q?.trim();
 
-  const results = region(async (signal) => {
+  const results = region(async (signal, onChange) => {
     const asked = { ...params };
-    const onChange = results.reload;
     if (!asked.q?.trim()) return list(asked, signal, onChange);
     const showMore = () => {
       wanted = Math.min(wanted * 2, MOST_RESULTS);

@@ -8,7 +8,7 @@ export const title = "What the agent sees";
 export const shortTitle = "Agent";
 
 const BUDGETS = [250, 500, 1000, 2000, 4000, 8000];
-const TIERS = { high: ["Can be stated", "good"], medium: ["To be hedged", "neutral"], conflict: ["Conflict: to be asked about", "warn"] };
+const TIERS = { high: ["Confident", "good"], medium: ["Less sure", "neutral"], conflict: ["Conflict: the agent should ask", "warn"] };
 const NO_MEMORIES = "This stream has no memories yet.";
 const REASONS = {
   cold_start_grace: NO_MEMORIES,

@@ -12,13 +12,13 @@ const BATCH = 50;
 const DONE = { approve: "Approved", reject: "Rejected" };
 
 export function render() {
-  const ofAgents = region((signal) => agents(signal, () => ofAgents.reload()));
-  const waiting = region(async (signal) => {
+  const ofAgents = region(agents);
+  const waiting = region(async (signal, reload) => {
     const pending = await get("memory-approvals/pending", {}, signal);
     if (!pending.length) return h("div.card", empty("Nothing is waiting", "What an agent proposes to remember appears here."));
     const shown = pending.slice(0, BATCH);
     const replaced = await memoriesWithIds([...new Set(shown.flatMap((each) => each.replaces))], signal);
-    return queue(shown, pending.length - shown.length, replaced, { onDecided: ofAgents.reload, onEmptied: () => waiting.reload() });
+    return queue(shown, pending.length - shown.length, replaced, { onDecided: ofAgents.reload, onEmptied: reload });
   });
   return [
     heading(title, "Proposed memories, from all streams. An agent cannot use one until it is approved."),
