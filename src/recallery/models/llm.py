@@ -145,7 +145,7 @@ class Llm:
         with self._lock:
             if self._client is None:
                 if not all(map(importlib.util.find_spec, ("openai", "json_repair"))):
-                    raise LlmFailure("missing", "install its libraries with: pip install 'recallery[llm]'")
+                    raise LlmFailure("missing", "install its libraries; in the checkout run: pip install '.[llm]'")
                 self._client = _client(self._settings)
                 weakref.finalize(self, self._client.close)
             return self._client
