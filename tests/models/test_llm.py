@@ -135,7 +135,7 @@ def test_openai_variables_are_not_sent_to_another_server(mock, monkeypatch):
 
 def test_a_missing_extra_names_the_install_command(mock, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
-    with pytest.raises(LlmFailure, match=r"recallery\[llm\]"):
+    with pytest.raises(LlmFailure, match=r"pip install .\.\[llm\]"):
         make(mock)[0].ask("Go.", "text")
 
 
