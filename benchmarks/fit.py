@@ -214,12 +214,12 @@ def _calibrate(trials: list[Trial], network: Network) -> dict[str, float]:
         if trial.basis == "keyword":
             scores[trial.evidence.matches.exact == 0] = -np.inf
         best = np.argsort(-scores)[: 3 if trial.sample.everyday else TOP_K]
-        rows.append(clues(trial.evidence, best[0], trial.sample.stream.corpus.count))
+        rows.append(clues(trial.evidence, best[:1], trial.sample.stream.corpus.count)[:, 0])
         answered.append(trial.right[best if trial.basis in ("keyword", "quick") else slice(None)].any())
         weights.append(_WEIGHTS[trial.sample.data_set] * (5 if trial.sample.everyday else 1))
     labels, shares = np.array(answered), np.array(weights)
     # Speaking out of turn is worse than staying silent, so unanswerable questions weigh a little more in all.
-    shares[~labels] *= 1.15 * shares[labels].sum() / shares[~labels].sum()
+    shares[~labels] *= 1.1 * shares[labels].sum() / shares[~labels].sum()
     fitted = training.fit_confidence(np.array(rows), labels, shares)
     fitted["constant"] = round(fitted["constant"] + math.log(THRESHOLD / (1 - THRESHOLD)), 3)
     return fitted

@@ -56,6 +56,17 @@ def test_an_unrelated_query_scores_low(facts, query):
     assert facts.rank(query).scores[0] < 0.45
 
 
+def test_a_sure_first_hit_does_not_lift_the_unrelated_ones_below_it(facts):
+    scores = facts.rank("what is my cat called").scores
+    assert scores[0] > 0.8
+    assert scores[1] < 0.45
+
+
+def test_a_code_deep_in_a_text_scores_high(facts):
+    facts.store("The migration ran overnight and most tables copied well, but the last one stopped with E4012 twice")
+    assert facts.rank("E4012").scores[0] >= 0.45
+
+
 def test_scores_fall_strictly_within_zero_and_one(facts):
     scores = facts.rank("where does my sister work").scores
     assert len(scores) == len(FACTS)

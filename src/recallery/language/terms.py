@@ -133,6 +133,12 @@ def term(word: str) -> int:
     return (_hash(family) & ~FORM_BITS | _hash(stem) & FORM_BITS) & ~STOP
 
 
+def in_first_person(found: Sequence[Word]) -> bool:
+    """Whether the words include "I", "my" or the like."""
+    known = _lists().traits
+    return any(known.get(word.text) == _FIRST_PERSON for word in found)
+
+
 @cache
 def stop_words(language: str) -> frozenset[str]:
     """The stop words of one language."""

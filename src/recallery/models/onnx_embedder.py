@@ -114,7 +114,8 @@ class OnnxEmbedder:
             return states
         if self.files.pooling == "cls":
             return states[:, 0]
-        return (attention[:, None].astype(np.float32) @ states)[:, 0]
+        sums: NDArray[np.float32] = attention[:, None].astype(np.float32) @ states
+        return sums[:, 0]
 
 
 def _batches(sizes: list[int]) -> Iterator[list[int]]:

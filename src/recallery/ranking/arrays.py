@@ -29,7 +29,7 @@ class Growing:
         used = len(self.data)
         size = used + len(values)
         if size > len(self._buffer):
-            self._buffer = np.empty((size + size // 16, *self.data.shape[1:]), self.data.dtype)
+            self._buffer = np.empty((size + size // 8, *self.data.shape[1:]), self.data.dtype)
             self._buffer[:used] = self.data
         self._buffer[used:size] = values
         self.data = self._buffer[:size]

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from recallery.language import questions
 from recallery.language.dates import query_period
-from recallery.language.terms import STOP, Word, words
+from recallery.language.terms import STOP, Word, in_first_person, words
 
 type Kind = Literal["simple", "medium", "complex", "temporal", "aggregation", "profile"]
 
@@ -43,6 +43,11 @@ class Query:
     @property
     def only_stop_words(self) -> bool:
         return bool(self.topic and self.topic[0].term & STOP)
+
+    @property
+    def impersonal(self) -> bool:
+        """It is a sentence, not a few keywords, and its asker is not in it."""
+        return len(self.topic) < len(self.words) and not in_first_person(self.words)
 
     @property
     def kind(self) -> Kind:

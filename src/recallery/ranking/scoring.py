@@ -1,6 +1,5 @@
 """Ranks a corpus for a query."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -29,9 +28,10 @@ NETWORK_OF: dict[Basis, str] = {
 }
 SURE_ODDS = 0.2
 """The quick pass stands if the log odds that its best hit answers the query reach this."""
-_FALL = 0.6
+_FALL = 0.3
 """How far the log odds fall for each point of ranking score below the best hit's."""
 _PHRASE_LEAD = 1.0
+_PHRASE_ODDS = 0.5
 _PHRASE_CHECKS = 64
 _FACTS_WATCHED = 5
 
@@ -47,7 +47,8 @@ class Pass:
     """What was added to the totals of documents that hold the query word for word."""
     best: Indices
     """Indices into the pool, best first."""
-    odds: float
+    odds: Floats
+    """For each of `best`, the log odds that it answers the query, by its own evidence."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +127,9 @@ class Search:
         for index, lift in lifts.items():
             totals[index] += lift
         best = eligible[best_first(totals[eligible], self.limit)]
-        odds = math.sumprod(self.weights.confidence[basis], clues(evidence, best[0], self.corpus.count))
+        odds = self.weights.confidence[basis] @ clues(evidence, best, self.corpus.count)
+        if lifts and not self.query.only_stop_words:
+            np.maximum(odds, _PHRASE_ODDS, out=odds, where=np.array([index in lifts for index in best.tolist()]))
         return Pass(evidence, network, totals, lifts, best, odds)
 
     def _phrase_lifts(self, evidence: Evidence, totals: Floats, allowed: Mask) -> dict[int, float]:
@@ -156,7 +159,7 @@ def find_evidence(
 
 
 def _is_sure(quick: Pass) -> bool:
-    return quick.odds >= SURE_ODDS and not quick.evidence.pool.is_fact[quick.best[:_FACTS_WATCHED]].any()
+    return bool(quick.odds[0] >= SURE_ODDS) and not quick.evidence.pool.is_fact[quick.best[:_FACTS_WATCHED]].any()
 
 
 def _published(scored: Pass | None, basis: Basis, degraded: str | None = None) -> Ranked:
@@ -166,6 +169,8 @@ def _published(scored: Pass | None, basis: Basis, degraded: str | None = None) -
         )
     evidence, best = scored.evidence, scored.best
     totals = scored.totals[best].astype(np.float64)
-    scores = 1 / (1 + np.exp((totals[0] - totals) * _FALL - scored.odds))
+    # No hit is more certain than its own evidence makes it, or than a hit above it.
+    odds = np.minimum.accumulate(scored.odds) + (totals - totals[0]) * _FALL
+    scores = 1 / (1 + np.exp(-odds))
     positions = evidence.pool.positions[best]
     return Ranked(positions, scores, evidence.matches.bm25[best], evidence.cosines[best], basis, degraded, scored)

@@ -1,7 +1,7 @@
 """A stream's vectors: exact cosines for chosen documents, and a quick scan of them all."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -182,7 +182,7 @@ class _Signs:
         """About `count` documents, and at least half as many if the mask has them."""
         owners = self._owners.data
         # With few dimensions, a distance past 255 is rare, and costs no more than a needless exact comparison.
-        distances = np.zeros(len(owners), np.uint8 if len(self._centre) <= 384 else np.uint16)
+        distances: NDArray[Any] = np.zeros(len(owners), np.uint8 if len(self._centre) <= 384 else np.uint16)
         for column, bits in zip(self._columns, self._bits(vector[None])[0], strict=True):
             distances += np.bitwise_count(column.data ^ bits)
         sample = np.sort(distances[::_SAMPLE_STEP].astype(np.uint16))

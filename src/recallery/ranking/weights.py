@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from recallery.ranking.arrays import Floats
+from recallery.ranking.arrays import Floats, Indices
 from recallery.ranking.signals import NAMES, ROW, Evidence
 
 PATH = Path(__file__).with_name("weights.json")
@@ -25,11 +25,11 @@ _JUDGED = (
     "length",
     "stored fact",
     "named speaker",
-    "best match in stream",
 )
 _JUDGED_ROWS = np.array([ROW[name] for name in _JUDGED])
-CLUES = (*_JUDGED, "closest in meaning", "stream size", "constant")
-"""What the confidence in a query's best hit is judged by."""
+_LARGEST_JUDGED = 1000
+CLUES = (*_JUDGED, "impersonal question shares a word", "stream size", "constant")
+"""What the confidence in a hit is judged by."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,14 +63,17 @@ class Network:
 @dataclass(frozen=True, slots=True)
 class Weights:
     networks: dict[str, Network]
-    confidence: dict[str, list[float]]
-    """For each kind of evidence, the weights of CLUES in the log odds that the best hit answers the query."""
+    confidence: dict[str, Floats]
+    """For each kind of evidence, the weights of CLUES in the log odds that a hit answers the query."""
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
         return cls(
             {name: Network.from_data(network) for name, network in data["networks"].items()},
-            {name: [weights[clue] for clue in CLUES] for name, weights in data["confidence"].items()},
+            {
+                name: np.array([weights[clue] for clue in CLUES], np.float32)
+                for name, weights in data["confidence"].items()
+            },
         )
 
 
@@ -79,7 +82,13 @@ def shipped() -> Weights:
     return Weights.from_data(json.loads(PATH.read_bytes()))
 
 
-def clues(evidence: Evidence, index: int, stream_size: int) -> list[float]:
-    """The values of CLUES for one document. The size is capped where the fitted streams end."""
-    closest = float(evidence.table[ROW["meaning" if evidence.table[ROW["meaning"], index] else "topic"]].max())
-    return [*evidence.table[_JUDGED_ROWS, index].tolist(), closest, math.log(min(stream_size, 1000)) / 5, 1.0]
+def clues(evidence: Evidence, indices: Indices, stream_size: int) -> Floats:
+    """A row for each of CLUES, and a column for each of some documents."""
+    values = np.empty((len(CLUES), len(indices)), np.float32)
+    values[:-3] = evidence.table.take(indices, axis=1)[_JUDGED_ROWS]
+    # "Who wrote the Odyssey" is about the world, though the stream may tell of a Honda Odyssey.
+    impersonal = evidence.probe.query.impersonal and not evidence.probe.speakers
+    values[-3] = evidence.matches.exact[indices] > 0 if impersonal else 0
+    values[-2] = math.log(min(stream_size, _LARGEST_JUDGED)) / 5
+    values[-1] = 1
+    return values
