@@ -119,9 +119,10 @@ def test_what_was_true_then_and_restoring_it(visit, memory):
     click(page.locator("main"), "History", "link")
     expect(shown(page)).to_have_text(["I live in Glasgow", "I live in Leeds"])
     click(page, "Restore")
+    page.get_by_label("Delete “I live in Glasgow”").check()
     click(page.get_by_role("dialog"), "Restore")
     expect(page.locator(".version[data-current] .words")).to_have_text(["I live in Leeds"])
-    assert sorted(texts(memory.list())) == ["I live in Glasgow", "I live in Leeds"]
+    assert texts(memory.list(status="all")) == ["I live in Leeds"]
 
 
 def test_review_by_keyboard_and_in_bulk_up_to_the_cap(visit, memory, errors):
@@ -194,6 +195,49 @@ def test_the_first_key_signs_its_maker_in(visit, memory):
     click(page, "Done")
     expect(page.get_by_text("Signed in as an admin")).to_be_visible()
     assert memory.authenticate(secret).is_admin
+
+
+def test_an_admin_changes_settings_and_a_revoked_key_is_asked_for_again(visit, open_memory, errors):
+    memory = open_memory(server={"auth_token": TOKEN})
+    memory.store(CAT)
+    memory.review.configure("help/desk", max_memories=2)
+    page = visit(memory, "review")
+    sign_in(page, memory.keys.create("laptop", role="admin").secret)
+    click(page, "Settings")
+    page.get_by_label("Most memories").fill("7")
+    page.get_by_label("Context").uncheck()
+    click(page, "Save")
+    expect(page.get_by_text("The limit is 7")).to_be_visible()
+    assert list(memory.review.settings("help/desk").memory_types) == ["preference", "fact"]
+
+    click(page, "Health", "link")
+    click(page, "Pause all")
+    click(page, "Turn review on")
+    for changed in ("Resume all", "Turn review off"):
+        expect(page.get_by_role("button", name=changed)).to_be_visible()
+    assert memory.upkeep.workers().paused and memory.store(BIKE).status == "pending"
+
+    click(page, "Revoke")
+    click(page.get_by_role("dialog"), "Revoke")
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("revoked")
+    assert "401" in errors.pop()
+
+
+def test_filters_narrow_both_the_list_and_a_search(visit, memory):
+    moved_house(memory)
+    memory.ingest(said("Is it raining where you live?"), date="2024-05-01", extract=False)
+    page = visit(memory)
+    for query in ("", "live"):
+        page.get_by_label("Search memories").fill(query)
+        page.get_by_label("Status").select_option("No longer current")
+        expect(shown(page)).to_have_text(["I live in Leeds"])
+        page.get_by_label("Type").select_option("Message")
+        page.get_by_label("Status").select_option("Current")
+        expect(shown(page)).to_have_text(["Is it raining where you live?"])
+        page.get_by_label("From").fill("2025-01-01")
+        click(page, "Clear the filters", "link")
+        expect(shown(page)).to_have_count(2)
 
 
 def test_markup_stays_text_in_every_view(visit, memory):

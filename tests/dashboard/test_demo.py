@@ -21,7 +21,7 @@ def test_the_demo_serves_its_sample_whatever_is_configured_and_leaves_nothing_be
         try:
             with httpx2.Client(base_url=demo.stdout.readline().split()[-1], trust_env=False, timeout=30) as client:
                 assert len(list(scratch.glob("recallery-demo-*"))) == 1
-                best = ok(client.post("/v1/search", json={"query": "ground-floor flat"}))["results"][0]
+                best = ok(client.post("/v1/search", json={"query": "Where does Noor live?"}))["results"][0]
                 assert "Glasgow" in best["content"]
                 assert len(ok(client.get(f"/api/memories/{best['id']}/history"))["versions"]) == 3
                 assert [bool(each["source_message"]) for each in ok(client.get("/memory-approvals/pending"))] == [

@@ -15,8 +15,8 @@ from recallery.server.shapes import ForUser, InStream, Timestamp
 route = Routes("Dashboard")
 
 _PAGE = 50
-_ROWS_PER_READ = 200
-_READS_PER_REQUEST = 25
+# Small reads keep a page short where facts are many. Large ones get past long runs of messages.
+_READS = (100, 200, 400, *[checks.MAX_RESULTS] * 9)
 
 
 class AccessReply(TypedDict):
@@ -63,8 +63,8 @@ def list_facts(memory: Memory, query: FactsQuery) -> ListReply:
     checks.timestamp(query["valid_at"], "valid_at")
     facts: list[Record] = []
     cursor = query.get("cursor")
-    for _ in range(_READS_PER_REQUEST):
-        page = memory.list(stream=query.get("stream"), status="all", cursor=cursor, limit=_ROWS_PER_READ)
+    for size in _READS:
+        page = memory.list(stream=query.get("stream"), status="all", cursor=cursor, limit=size)
         facts += [record for record in page.items if _held(record, query["valid_at"])]
         cursor = page.next_cursor
         if cursor is None or len(facts) >= _PAGE:

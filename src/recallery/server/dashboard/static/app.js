@@ -16,7 +16,11 @@ import { number } from "./words.js";
 
 const TABS = { memories, review, history, graph, preview, health };
 const VIEWS = new Map(Object.entries({ ...TABS, conversation }));
-const ROLES = { Admin: "Signed in as an admin", Writer: "Signed in to read and write", Reader: "Signed in to read only" };
+const ROLES = {
+  Admin: "Signed in as an admin",
+  Writer: "Signed in to read and write",
+  Reader: "Signed in to read only",
+};
 
 const app = document.getElementById("app");
 const main = h("main");
@@ -44,7 +48,7 @@ function askForKey(reason) {
   Object.assign(session, { me: null, streams: new Map() });
   closeDialogs();
   fill(main);
-  fill(app, signIn(start, refused)).querySelector("input").focus();
+  fill(app, signIn(start, refused)).querySelector("[type=password]").focus();
   document.title = "Sign in · Recallery";
 }
 
@@ -68,7 +72,10 @@ function showView() {
   const { view, params } = place();
   const shown = VIEWS.get(view);
   closeDialogs();
-  fill(main, shown?.render(params) ?? empty("There is no such page", h("a", { href: href("memories") }, "See the memories")));
+  fill(
+    main,
+    shown?.render(params) ?? empty("There is no such page", h("a", { href: href("memories") }, "See the memories")),
+  );
   document.title = `${shown?.title ?? "Not found"} · Recallery`;
   drawSide();
   refreshStreams().catch(complain);
@@ -78,7 +85,11 @@ function drawSide() {
   const { view, params } = place();
   const waiting = [...session.streams.values()].reduce((sum, stream) => sum + stream.pending, 0);
   // The links are kept and only updated, so that a refresh does not take the focus from one.
-  if (!nav.children.length) fill(nav, Object.keys(TABS).map(() => h("a")));
+  if (!nav.children.length)
+    fill(
+      nav,
+      Object.keys(TABS).map(() => h("a")),
+    );
   Object.entries(TABS).forEach(([name, { title, shortTitle }], at) => {
     const link = nav.children[at];
     link.href = href(name);

@@ -15,11 +15,15 @@ export const isCurrent = (memory) => memory.status === "active" && !hasEnded(mem
 export function words(text) {
   const shown = h("p.words", { dir: "auto" }, shortened(text, FOLDED_LENGTH));
   if (shown.textContent === text) return shown;
-  const toggle = button("Show all", () => {
-    const unfolding = toggle.textContent === "Show all";
-    shown.textContent = unfolding ? text : shortened(text, FOLDED_LENGTH);
-    toggle.textContent = unfolding ? "Show less" : "Show all";
-  }, "link");
+  const toggle = button(
+    "Show all",
+    () => {
+      const unfolding = toggle.textContent === "Show all";
+      shown.textContent = unfolding ? text : shortened(text, FOLDED_LENGTH);
+      toggle.textContent = unfolding ? "Show less" : "Show all";
+    },
+    "link",
+  );
   return h("div", shown, toggle);
 }
 
@@ -39,7 +43,9 @@ export function memoryCard(memory, { onChange, extra, aside } = {}) {
         h("span.kind", { "data-kind": type }, TYPES[type]),
         memory.role && h("bdi", memory.fact_type ? `from ${speakerOf(memory)}` : speakerOf(memory)),
         h("span", dayOf(memory)),
-        memory.event_date && day(startOfDay(memory.event_date)) !== dayOf(memory) && h("span", `event on ${day(startOfDay(memory.event_date))}`),
+        memory.event_date &&
+          day(startOfDay(memory.event_date)) !== dayOf(memory) &&
+          h("span", `event on ${day(startOfDay(memory.event_date))}`),
         memory.user_id !== "default" && h("bdi", `user ${memory.user_id}`),
         tags(memory),
       ),
@@ -51,7 +57,8 @@ export function memoryCard(memory, { onChange, extra, aside } = {}) {
         !waits && onChange && changeButtons(memory, onChange),
       ),
     ),
-    memory.metadata && h("details.labels", h("summary", "Attached data"), h("pre", JSON.stringify(memory.metadata, null, 2))),
+    memory.metadata &&
+      h("details.labels", h("summary", "Attached data"), h("pre", JSON.stringify(memory.metadata, null, 2))),
     extra,
   );
 }
@@ -73,7 +80,12 @@ export function changeButtons(memory, onChange) {
     const outcome = await change(memory);
     if (outcome) changed(() => onChange(outcome));
   };
-  return session.canWrite && [isCurrent(memory) && button("Edit", run(edit), "quiet"), button("Delete", run(remove), "quiet")];
+  return (
+    session.canWrite && [
+      isCurrent(memory) && button("Edit", run(edit), "quiet"),
+      button("Delete", run(remove), "quiet"),
+    ]
+  );
 }
 
 function changed(then) {
@@ -86,7 +98,11 @@ const textArea = (value) => h("textarea", { name: "content", rows: 5, required: 
 export async function add(stream, onChange) {
   const stored = await ask({
     title: "Add a memory",
-    body: field("What should be remembered?", textArea(""), `It goes into the stream “${streamName(stream)}”. One short statement works best.`),
+    body: field(
+      "What should be remembered?",
+      textArea(""),
+      `It goes into the stream “${streamName(stream)}”. One short statement works best.`,
+    ),
     confirm: "Add",
     submit: (form) => post("v1/store", { stream, content: form.get("content"), source_agent: "dashboard" }),
   });
@@ -110,7 +126,10 @@ async function edit(memory) {
     title: "Edit this memory",
     body: field("Text", area, "The present wording stays in its history."),
     confirm: "Save",
-    submit: () => (area.value === untouched ? memory : call("PATCH", path`api/memories/${memory.id}`, { body: { content: area.value } })),
+    submit: () =>
+      area.value === untouched
+        ? memory
+        : call("PATCH", path`api/memories/${memory.id}`, { body: { content: area.value } }),
   });
   if (!saved) return null;
   if (saved.id === memory.id) toast("Nothing was changed.");
@@ -130,7 +149,12 @@ async function remove(memory) {
     title: "Delete this memory?",
     body: [
       h("blockquote", { dir: "auto" }, shortened(memory.content, 240)),
-      h("p", "Agents stop seeing it at once, and it cannot be brought back. ", consequence, " Its text is wiped from storage later, by default after 30 days."),
+      h(
+        "p",
+        "Agents stop seeing it at once, and it cannot be brought back. ",
+        consequence,
+        " Its text is wiped from storage later, by default after 30 days.",
+      ),
       checkbox("Erase it from storage now, with all its versions and copies", { name: "erase", onchange }),
     ],
     confirm: "Delete",

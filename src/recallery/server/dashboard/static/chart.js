@@ -11,7 +11,10 @@ export function chart(samples) {
   const holder = h("div");
   return [
     onWidth(holder, (width) => fill(holder, plot(samples, width))),
-    h("div.details", Object.entries(SERIES).map(([name, label]) => h("span.kind", { "data-kind": name }, label))),
+    h(
+      "div.details",
+      Object.entries(SERIES).map(([name, label]) => h("span.kind", { "data-kind": name }, label)),
+    ),
   ];
 }
 
@@ -23,12 +26,16 @@ function stepFor(most) {
 
 function plot(samples, width) {
   const [first, last] = [samples[0], samples.at(-1)];
-  const step = stepFor(samples.reduce((most, sample) => Math.max(most, ...Object.keys(SERIES).map((name) => sample[name])), 1));
+  const step = stepFor(
+    samples.reduce((most, sample) => Math.max(most, ...Object.keys(SERIES).map((name) => sample[name])), 1),
+  );
   const left = 14 + 8 * number(4 * step).length;
-  const x = (time) => left + ((time - first.taken_at) / (last.taken_at - first.taken_at || 1)) * (width - left - INSET.right);
+  const x = (time) =>
+    left + ((time - first.taken_at) / (last.taken_at - first.taken_at || 1)) * (width - left - INSET.right);
   const y = (value) => HEIGHT - INSET.bottom - (value / (4 * step)) * (HEIGHT - INSET.top - INSET.bottom);
   // A count is recorded only when it has changed, so it holds until the next one.
-  const steps = (name) => `M${left} ${y(first[name])}${samples.map((sample) => `H${x(sample.taken_at)}V${y(sample[name])}`).join("")}`;
+  const steps = (name) =>
+    `M${left} ${y(first[name])}${samples.map((sample) => `H${x(sample.taken_at)}V${y(sample[name])}`).join("")}`;
   const summary = `From ${number(first.memories)} current memories on ${day(first.taken_at)} to ${number(last.memories)} now`;
   return svg(
     "svg.chart",
@@ -38,7 +45,9 @@ function plot(samples, width) {
       svg("text", { x: left - 8, y: y(at * step) + 4, "text-anchor": "end" }, number(at * step)),
     ]),
     svg("path.area", { d: `${steps("memories")}V${y(0)}H${left}z` }),
-    Object.keys(SERIES).toReversed().map((name) => svg("path.series", { "data-kind": name, d: steps(name) })),
+    Object.keys(SERIES)
+      .toReversed()
+      .map((name) => svg("path.series", { "data-kind": name, d: steps(name) })),
     svg("text", { x: left, y: HEIGHT - 6 }, day(first.taken_at)),
     svg("text", { x: width - INSET.right, y: HEIGHT - 6, "text-anchor": "end" }, "Now"),
   );

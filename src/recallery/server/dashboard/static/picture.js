@@ -4,7 +4,14 @@ import { svg } from "./dom.js";
 import { layOut, overlap } from "./layout.js";
 import { shortened, spaced } from "./words.js";
 
-export const ENTITY_TYPES = { PERSON: "Person", ORGANIZATION: "Organisation", PROJECT: "Project", TECHNOLOGY: "Technology", PLACE: "Place", CONCEPT: "Other" };
+export const ENTITY_TYPES = {
+  PERSON: "Person",
+  ORGANIZATION: "Organisation",
+  PROJECT: "Project",
+  TECHNOLOGY: "Technology",
+  PLACE: "Place",
+  CONCEPT: "Other",
+};
 
 const NODE_HEIGHT = 28;
 const TOUCHING = { x: 2, y: 2 };
@@ -35,8 +42,14 @@ export function picture({ nodes, edges, center }, width, { linkTo, onEdge }) {
     const [edge] = between;
     const [from, to] = ends(edge).map((at) => boxes[at]);
     const text = relationOf(edge) + (between.length > 1 ? ` +${between.length - 1}` : "");
-    const spots = [0.5, 0.62, 0.38, 0.72, 0.28].map((share) => ({ ...along(from, to, share), width: textWidth(text, 11), height: 13 }));
-    const free = !edge.weak && spots.find((spot) => taken.every((box) => overlap(spot, box, TOUCHING).some((depth) => depth <= 0)));
+    const spots = [0.5, 0.62, 0.38, 0.72, 0.28].map((share) => ({
+      ...along(from, to, share),
+      width: textWidth(text, 11),
+      height: 13,
+    }));
+    const free =
+      !edge.weak &&
+      spots.find((spot) => taken.every((box) => overlap(spot, box, TOUCHING).some((depth) => depth <= 0)));
     if (free) taken.push(free);
     const tip = border(to, from);
     const line = { x1: from.x, y1: from.y, x2: tip.x, y2: tip.y };
@@ -50,13 +63,25 @@ export function picture({ nodes, edges, center }, width, { linkTo, onEdge }) {
     );
   });
 
-  const light = (id) => () => lines.forEach((line, at) => line.classList.toggle("lit", [pairs[at][0].source, pairs[at][0].target].includes(id)));
+  const light = (id) => () =>
+    lines.forEach((line, at) => line.classList.toggle("lit", [pairs[at][0].source, pairs[at][0].target].includes(id)));
   const pill = ({ node, label, x, y, width: across }) =>
     svg(
       "a.node",
-      { href: linkTo(node), "data-kind": node.type, "aria-current": node.id === center && "true", "aria-label": node.name },
+      {
+        href: linkTo(node),
+        "data-kind": node.type,
+        "aria-current": node.id === center && "true",
+        "aria-label": node.name,
+      },
       svg("title", node.name),
-      svg("rect", { x: x - across / 2, y: y - NODE_HEIGHT / 2, width: across, height: NODE_HEIGHT, rx: NODE_HEIGHT / 2 }),
+      svg("rect", {
+        x: x - across / 2,
+        y: y - NODE_HEIGHT / 2,
+        width: across,
+        height: NODE_HEIGHT,
+        rx: NODE_HEIGHT / 2,
+      }),
       svg("circle", { cx: x - across / 2 + 14, cy: y, r: 4 }),
       svg("text", { x: x + 6, y }, label),
     );
@@ -67,7 +92,16 @@ export function picture({ nodes, edges, center }, width, { linkTo, onEdge }) {
     return element;
   });
 
-  const arrow = { id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse", orient: "auto" };
+  const arrow = {
+    id: "arrow",
+    viewBox: "0 0 8 8",
+    refX: 8,
+    refY: 4,
+    markerWidth: 8,
+    markerHeight: 8,
+    markerUnits: "userSpaceOnUse",
+    orient: "auto",
+  };
   return svg(
     "svg.picture",
     { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "People and things, and how they are connected" },
@@ -81,6 +115,10 @@ const along = (from, to, share) => ({ x: from.x + (to.x - from.x) * share, y: fr
 
 /** Where a line from `other` meets a box. */
 function border(box, other) {
-  const share = Math.min(box.width / 2 / Math.abs(other.x - box.x), (box.height / 2 + 1) / Math.abs(other.y - box.y), 1);
+  const share = Math.min(
+    box.width / 2 / Math.abs(other.x - box.x),
+    (box.height / 2 + 1) / Math.abs(other.y - box.y),
+    1,
+  );
   return along(box, other, share);
 }

@@ -12,9 +12,15 @@ export const heading = (title, lead, ...actions) =>
 export const section = (title, lead, ...children) =>
   h("section.section", h("h2", title), lead && h("p.muted", lead), children);
 
-export const button = (label, onclick, kind = "plain") => h(`button.button.${kind}`, { type: "button", onclick }, label);
+export const button = (label, onclick, kind = "plain") =>
+  h(`button.button.${kind}`, { type: "button", onclick }, label);
 export const tag = (label, tone = "neutral") => h(`span.tag.${tone}`, label);
-export const empty = (title, ...more) => h("div.empty", h("h2", title), more.map((each) => each && h("p", each)));
+export const empty = (title, ...more) =>
+  h(
+    "div.empty",
+    h("h2", title),
+    more.map((each) => each && h("p", each)),
+  );
 export const notice = (...children) => h("p.notice", children);
 export const warnings = (reply) => reply.warnings?.map((warning) => notice(capitalised(warning)));
 export const problem = (error, retry) =>
@@ -26,7 +32,11 @@ export const field = (label, control, hint) =>
 export const checkbox = (label, attributes) => h("label.check", h("input", { type: "checkbox", ...attributes }), label);
 
 export const select = (options, attributes) =>
-  h("select", attributes, Object.entries(options).map(([value, label]) => h("option", { value }, label)));
+  h(
+    "select",
+    attributes,
+    Object.entries(options).map(([value, label]) => h("option", { value }, label)),
+  );
 
 export const searchBox = (label, attributes) =>
   h(
@@ -40,8 +50,22 @@ export const table = (titles, rows) =>
     "div.card.scrolls",
     h(
       "table",
-      h("thead", h("tr", titles.map((title) => h("th", { scope: "col" }, title || h("span.unseen", "Actions"))))),
-      h("tbody", rows.map((cells) => h("tr", cells.map((cell, at) => h("td", { "data-title": titles[at] }, cell))))),
+      h(
+        "thead",
+        h(
+          "tr",
+          titles.map((title) => h("th", { scope: "col" }, title || h("span.unseen", "Actions"))),
+        ),
+      ),
+      h(
+        "tbody",
+        rows.map((cells) =>
+          h(
+            "tr",
+            cells.map((cell, at) => h("td", { "data-title": titles[at] }, cell)),
+          ),
+        ),
+      ),
     ),
   );
 

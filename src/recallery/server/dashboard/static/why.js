@@ -13,7 +13,7 @@ const FAMILIES = [
   ["Messages around it", /nearby|passage|conversation|turn before|continues|answers/],
   ["Similar meaning", /meaning|topic|similar/],
   ["Same words", /words|phrase/],
-  ["The search as a whole", /./],
+  ["Other signals", /./],
 ];
 
 const REASONS = {
@@ -41,7 +41,10 @@ export function signalBars(signals) {
       "li",
       { title: parts.map(([name, value]) => `${name} ${signed(value, 2)}`).join("\n") },
       h("span", family),
-      h("span.meter", h(total < 0 ? "span.bad" : "span.good", { style: { width: percent(Math.abs(total) / largest) } })),
+      h(
+        "span.meter",
+        h(total < 0 ? "span.bad" : "span.good", { style: { width: percent(Math.abs(total) / largest) } }),
+      ),
       h("span.figure", signed(total, 1)),
     );
   return h("ul.signals", { "aria-label": "What raised or lowered this result" }, families.map(bar));
@@ -54,15 +57,23 @@ export function leftOut(rejections) {
       h("summary", REASONS[reason] ?? reason, h("span.muted", ` · ${dropped.length}`)),
       h(
         "ul",
-        dropped.slice(0, SHOWN_PER_REASON).map((each) =>
-          h("li", h("bdi", shortened(each.content ?? "A deleted memory", 200)), h("span.figure", percent(each.score))),
-        ),
+        dropped
+          .slice(0, SHOWN_PER_REASON)
+          .map((each) =>
+            h(
+              "li",
+              h("bdi", shortened(each.content ?? "A deleted memory", 200)),
+              h("span.figure", percent(each.score)),
+            ),
+          ),
         dropped.length > SHOWN_PER_REASON && h("li.muted", `and ${dropped.length - SHOWN_PER_REASON} more`),
       ),
     );
   return h(
     "section.card.left-out",
     h("h2", "What was left out, and why"),
-    rejections.length ? [...Map.groupBy(rejections, (each) => each.reason)].map(group) : h("p.muted", "Nothing was left out."),
+    rejections.length
+      ? [...Map.groupBy(rejections, (each) => each.reason)].map(group)
+      : h("p.muted", "Nothing was left out."),
   );
 }

@@ -17,10 +17,14 @@ export function render({ id = "" }) {
     ]);
     if (!messages.length) return empty("No messages are left of this conversation");
     const at = messages.findIndex((message) => message.id === (opened.source_id ?? opened.id));
-    const further = (label, message) => h("div.pager", h("a.button", { href: href("conversation", { id: message.id }) }, label));
+    const further = (label, message) =>
+      h("div.pager", h("a.button", { href: href("conversation", { id: message.id }) }, label));
     return [
       at >= REACH && further("Earlier messages", messages[0]),
-      h("ol.thread", messages.map((message, index) => turn(message, messages[index - 1], messages[0], index === at && opened))),
+      h(
+        "ol.thread",
+        messages.map((message, index) => turn(message, messages[index - 1], messages[0], index === at && opened)),
+      ),
       messages.length - at > REACH && further("Later messages", messages.at(-1)),
     ];
   });
@@ -30,7 +34,8 @@ export function render({ id = "" }) {
 
 function turn(message, before, first, opened) {
   const isNewDay = !before || dayOf(before) !== dayOf(message);
-  const isReply = message.role === "assistant" || (first.role !== "assistant" && speakerOf(message) !== speakerOf(first));
+  const isReply =
+    message.role === "assistant" || (first.role !== "assistant" && speakerOf(message) !== speakerOf(first));
   return [
     isNewDay && h("li.divider", dayOf(message)),
     h(

@@ -64,25 +64,52 @@ function counts({ samples }) {
   const now = samples.at(-1);
   const tile = (label, value) => h("div.card.tile", h("dt", label), h("dd", number(value)));
   return [
-    h("dl.tiles", tile("Current", now.memories), tile("Replaced", now.superseded), tile("Waiting for review", now.pending), tile("Deleted, not yet erased", now.deleted)),
-    h("div.card.padded.stack", samples.length > 1 ? chart(samples) : h("p.muted", "Counts are recorded every hour. A chart appears after the first.")),
+    h(
+      "dl.tiles",
+      tile("Current", now.memories),
+      tile("Replaced", now.superseded),
+      tile("Waiting for review", now.pending),
+      tile("Deleted, not yet erased", now.deleted),
+    ),
+    h(
+      "div.card.padded.stack",
+      samples.length > 1
+        ? chart(samples)
+        : h("p.muted", "Counts are recorded every hour. A chart appears after the first."),
+    ),
   ];
 }
 
 const isSettled = (state) => /^(ready|failed|not loaded)/.test(state);
-const isBusy = ({ backlog, models }) => Object.keys(backlog).some((kind) => kind !== "llm_failed") || !Object.values(models).every(isSettled);
+const isBusy = ({ backlog, models }) =>
+  Object.keys(backlog).some((kind) => kind !== "llm_failed") || !Object.values(models).every(isSettled);
 
 function indexing({ store, version, uptime_secs: uptime }) {
   const row = (label, ...value) => [h("dt", label), h("dd", value)];
   const model = ([name, state]) => {
     const [word, ...cause] = state.split(": ");
-    return h("div", tag(capitalised(word), { ready: "good", failed: "bad" }[word] ?? "warn"), " ", name, cause.length > 0 && h("p.muted", cause.join(": ")));
+    return h(
+      "div",
+      tag(capitalised(word), { ready: "good", failed: "bad" }[word] ?? "warn"),
+      " ",
+      name,
+      cause.length > 0 && h("p.muted", cause.join(": ")),
+    );
   };
-  const backlog = Object.entries(store.backlog).map(([kind, jobs]) => h("div", `${number(jobs)} ${JOBS[kind] ?? spaced(kind)}`));
+  const backlog = Object.entries(store.backlog).map(([kind, jobs]) =>
+    h("div", `${number(jobs)} ${JOBS[kind] ?? spaced(kind)}`),
+  );
   const failures = Object.entries(store.llm_failures).map(([cause, calls]) => `${number(calls)} ${spaced(cause)}`);
   return h(
     "dl.card.padded.facts",
-    row("Found by meaning", h("div.total", `${number(store.embedded)} of ${number(store.searchable)}`, meter(store.searchable ? store.embedded / store.searchable : 0))),
+    row(
+      "Found by meaning",
+      h(
+        "div.total",
+        `${number(store.embedded)} of ${number(store.searchable)}`,
+        meter(store.searchable ? store.embedded / store.searchable : 0),
+      ),
+    ),
     row("Backlog", backlog.length ? backlog : "None. Everything is indexed."),
     row("Model", Object.entries(store.models).map(model)),
     failures.length > 0 && row("Failed LLM calls since yesterday", failures.join(", ")),
@@ -130,5 +157,8 @@ async function workers(signal, reload) {
     number(worker.items_processed_total),
     outcome(worker),
   ];
-  return [table(["Task", "Runs", "Last run", "Items", "State"], listed.map(row)), h("div", action(paused ? "Resume all" : "Pause all", toggle))];
+  return [
+    table(["Task", "Runs", "Last run", "Items", "State"], listed.map(row)),
+    h("div", action(paused ? "Resume all" : "Pause all", toggle)),
+  ];
 }

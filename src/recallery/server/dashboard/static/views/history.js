@@ -3,13 +3,29 @@ import { changeButtons, hasEnded, isCurrent, memoryCard, memoryList, words } fro
 import { h } from "../dom.js";
 import { pager } from "../pager.js";
 import { go, href, refreshStreams, remember, session } from "../session.js";
-import { announce, ask, button, checkbox, empty, field, heading, notice, region, searchBox, tag, toast, warnings } from "../ui.js";
+import {
+  announce,
+  ask,
+  button,
+  checkbox,
+  empty,
+  field,
+  heading,
+  notice,
+  region,
+  searchBox,
+  tag,
+  toast,
+  warnings,
+} from "../ui.js";
 import { day, endOfDay, memories, shortened } from "../words.js";
 
 export const title = "History";
 
 export function render(params) {
-  const content = region((signal, reload) => (params.id ? timeline : params.on ? trueThen : changes)({ ...params }, signal, reload));
+  const content = region((signal, reload) =>
+    (params.id ? timeline : params.on ? trueThen : changes)({ ...params }, signal, reload),
+  );
 
   function set(changed, load) {
     Object.assign(params, changed, { cursor: "" });
@@ -32,7 +48,11 @@ export function render(params) {
 
   return [
     params.id
-      ? heading("History of a memory", "Every version, newest first.", h("a.button", { href: href("history") }, "All changes"))
+      ? heading(
+          "History of a memory",
+          "Every version, newest first.",
+          h("a.button", { href: href("history") }, "All changes"),
+        )
       : heading(title, "When a fact changes, the old version is kept. Pick a day to see what was true then."),
     h("search.toolbar.inline", field("What was true on", date), topic),
     content,
@@ -46,7 +66,11 @@ function span(memory) {
 }
 
 async function changes(params, signal) {
-  const page = await get("api/memories", { stream: params.stream, status: "superseded", cursor: params.cursor, limit: 20 }, signal);
+  const page = await get(
+    "api/memories",
+    { stream: params.stream, status: "superseded", cursor: params.cursor, limit: 20 },
+    signal,
+  );
   if (!page.items.length && !params.cursor) {
     return empty("Nothing has changed yet", "When you edit a memory, or a newer fact replaces it, it is listed here.");
   }
@@ -55,7 +79,12 @@ async function changes(params, signal) {
     const next = versions.find((version) => version.id === old.superseded_by);
     return h(
       "li.memory",
-      h("div.change", h("span.muted", "Was"), h("div.former", words(old.content)), next && [h("span.muted", "Became"), words(next.content)]),
+      h(
+        "div.change",
+        h("span.muted", "Was"),
+        h("div.former", words(old.content)),
+        next && [h("span.muted", "Became"), words(next.content)],
+      ),
       h(
         "div.memory-foot",
         h("div.details", `${old.superseded_by ? "Changed" : "Ended"} ${day(next?.valid_from ?? old.valid_until)}`),
@@ -63,7 +92,10 @@ async function changes(params, signal) {
       ),
     );
   };
-  return [memoryList(await Promise.all(page.items.toSorted((a, b) => b.valid_until - a.valid_until).map(row)), "Changes"), pager("history", params, page.next_cursor)];
+  return [
+    memoryList(await Promise.all(page.items.toSorted((a, b) => b.valid_until - a.valid_until).map(row)), "Changes"),
+    pager("history", params, page.next_cursor),
+  ];
 }
 
 async function trueThen(params, signal) {
@@ -80,7 +112,13 @@ async function trueThen(params, signal) {
   return [
     warnings(page),
     page.items.length
-      ? [h("h2.divider", `True at the end of ${when}`), memoryList(page.items.map((memory) => memoryCard(memory)), `True on ${when}`)]
+      ? [
+          h("h2.divider", `True at the end of ${when}`),
+          memoryList(
+            page.items.map((memory) => memoryCard(memory)),
+            `True on ${when}`,
+          ),
+        ]
       : empty(params.cursor ? "There is nothing older" : `Nothing was found for ${when}`, "Try a later day."),
     pager("history", params, page.next_cursor),
   ];
@@ -104,7 +142,9 @@ async function timeline(params, signal, reload) {
       h(
         "div.details",
         h("strong", span(version)),
-        isCurrent(version) ? tag("Current", "good") : tag(version.status === "active" && hasEnded(version) ? "Ended" : "Replaced"),
+        isCurrent(version)
+          ? tag("Current", "good")
+          : tag(version.status === "active" && hasEnded(version) ? "Ended" : "Replaced"),
         held(version) && tag(`True on ${day(at)}`, "warn"),
       ),
       h(
@@ -115,8 +155,11 @@ async function timeline(params, signal, reload) {
           h("div.details", h("span", `Version ${version.version}`), h("bdi", `written by ${version.source_agent}`)),
           h(
             "div.actions",
-            version.conversation_id && h("a.button.quiet", { href: href("conversation", { id: version.id }) }, "Conversation"),
-            session.canWrite && version.status === "superseded" && button("Restore", () => restore(version, versions, params.id, reload), "quiet"),
+            version.conversation_id &&
+              h("a.button.quiet", { href: href("conversation", { id: version.id }) }, "Conversation"),
+            session.canWrite &&
+              version.status === "superseded" &&
+              button("Restore", () => restore(version, versions, params.id, reload), "quiet"),
             changeButtons(version, afterChange(version)),
           ),
         ),
@@ -134,7 +177,11 @@ async function restore(version, versions, shownId, reload) {
     title: "Restore this version?",
     body: [
       h("blockquote", { dir: "auto" }, shortened(version.content, 240)),
-      h("p", "It becomes current again.", newest && " The newest version stays current too, as a memory of its own, unless you delete it:"),
+      h(
+        "p",
+        "It becomes current again.",
+        newest && " The newest version stays current too, as a memory of its own, unless you delete it:",
+      ),
       newest && checkbox(["Delete “", h("bdi", shortened(newest.content, 120)), "”"], { name: "delete" }),
     ],
     confirm: "Restore",

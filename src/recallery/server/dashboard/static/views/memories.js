@@ -3,9 +3,21 @@ import { add, isCurrent, memoryCard, memoryList } from "../cards.js";
 import { h, icon } from "../dom.js";
 import { pager } from "../pager.js";
 import { href, remember, session, streamName } from "../session.js";
-import { announce, button, checkbox, empty, field, heading, notice, region, searchBox, select, warnings } from "../ui.js";
+import {
+  announce,
+  button,
+  checkbox,
+  empty,
+  field,
+  heading,
+  notice,
+  region,
+  searchBox,
+  select,
+  warnings,
+} from "../ui.js";
 import { leftOut, signalBars } from "../why.js";
-import { TYPES, count, memories, percent } from "../words.js";
+import { TYPES, count, memories, number, percent } from "../words.js";
 import { welcome } from "./welcome.js";
 
 export const title = "Memories";
@@ -29,7 +41,11 @@ export function render(params) {
     load();
   }
 
-  const bound = (name) => ({ name, value: params[name] ?? "", onchange: ({ target }) => set({ [name]: target.value }) });
+  const bound = (name) => ({
+    name,
+    value: params[name] ?? "",
+    onchange: ({ target }) => set({ [name]: target.value }),
+  });
   const dated = (name) => h("input", { type: "date", max: "9999-12-31", ...bound(name) });
   const explain = checkbox("Explain the results", {
     checked: Boolean(params.why),
@@ -49,7 +65,7 @@ export function render(params) {
 
   const addButton = button([icon("plus"), "Add a memory"], () => add(params.stream, results.reload), "primary");
   return [
-    heading(title, "What your agents know. Correct anything that is wrong.", session.canWrite && addButton),
+    heading(title, "See and correct what your agents know.", session.canWrite && addButton),
     h(
       "search.toolbar",
       searchBox("Search memories", {
@@ -79,7 +95,13 @@ async function list(params, signal, onChange) {
   announce(`${memories(page.items.length)} shown`);
   const pages = pager("memories", params, page.next_cursor);
   if (page.items.length) {
-    return [memoryList(page.items.map((memory) => memoryCard(memory, { onChange })), "Newest memories"), pages];
+    return [
+      memoryList(
+        page.items.map((memory) => memoryCard(memory, { onChange })),
+        "Newest memories",
+      ),
+      pages,
+    ];
   }
   if (cursor) return [empty("There is nothing older"), pages];
   if (isFiltered(params)) return empty("Nothing fits these filters", clearFilters(params));
@@ -88,9 +110,13 @@ async function list(params, signal, onChange) {
 
 async function nothingYet(stream, signal) {
   const { streams } = await get("v1/streams", {}, signal);
-  const others = streams.filter((each) => each.memories).slice(0, 8);
+  const others = streams
+    .filter((each) => each.memories)
+    .sort((a, b) => b.memories - a.memories)
+    .slice(0, 8);
   const waiting = streams.find((each) => each.id === stream)?.pending;
-  const link = ({ id, memories: held }) => h("a.button", { href: href("memories", { stream: id }) }, `${streamName(id)} · ${held}`);
+  const link = ({ id, memories: held }) =>
+    h("a.button", { href: href("memories", { stream: id }) }, `${streamName(id)} · ${number(held)}`);
   if (!others.length && !waiting) return welcome();
   return empty(
     "This stream is empty",
@@ -103,10 +129,16 @@ async function nothingYet(stream, signal) {
 async function search(params, wanted, signal, onChange, showMore) {
   const { type, status } = params;
   if (status === "pending") {
-    return empty("What waits for review cannot be searched yet", h("a", { href: href("review") }, "Open the review queue"));
+    return empty(
+      "What waits for review cannot be searched yet",
+      h("a", { href: href("review") }, "Open the review queue"),
+    );
   }
   // Search has no filter for these two, so they are picked from a longer list of results.
-  const picks = [type === "message" && ((hit) => !hit.fact_type), status === "superseded" && ((hit) => !isCurrent(hit))].filter(Boolean);
+  const picks = [
+    type === "message" && ((hit) => !hit.fact_type),
+    status === "superseded" && ((hit) => !isCurrent(hit)),
+  ].filter(Boolean);
   const body = {
     query: params.q,
     stream: params.stream,

@@ -15,7 +15,8 @@ export function render() {
   const ofAgents = region(agents);
   const waiting = region(async (signal, reload) => {
     const pending = await get("memory-approvals/pending", {}, signal);
-    if (!pending.length) return h("div.card", empty("Nothing is waiting", "What an agent proposes to remember appears here."));
+    if (!pending.length)
+      return h("div.card", empty("Nothing is waiting", "What an agent proposes to remember appears here."));
     const shown = pending.slice(0, BATCH);
     const replaced = await memoriesWithIds([...new Set(shown.flatMap((each) => each.replaces))], signal);
     return queue(shown, pending.length - shown.length, replaced, { onDecided: ofAgents.reload, onEmptied: reload });
@@ -41,18 +42,29 @@ function queue(proposals, unshown, replaced, { onDecided, onEmptied }) {
     },
   });
   const tally = h("span.muted");
-  const bulk = h("div.actions", action("Approve selected", () => decide(selected(), "approve"), "primary"), action("Reject selected", rejectSelected));
+  const bulk = h(
+    "div.actions",
+    action("Approve selected", () => decide(selected(), "approve"), "primary"),
+    action("Reject selected", rejectSelected),
+  );
 
   function recount() {
     const [left, chosen] = [rows().length, canReview ? selected().length : 0];
-    tally.textContent = chosen ? `${chosen} selected` : `${left + unshown} waiting${unshown ? `, the oldest ${left} shown` : ""}`;
+    tally.textContent = chosen
+      ? `${chosen} selected`
+      : `${left + unshown} waiting${unshown ? `, the oldest ${left} shown` : ""}`;
     bulk.hidden = !chosen;
     Object.assign(box(all), { checked: chosen > 0 && chosen === left, indeterminate: chosen > 0 && chosen < left });
   }
 
   async function rejectSelected() {
     const chosen = selected();
-    const question = { title: `Reject ${memories(chosen.length)}?`, body: h("p", "A rejection cannot be undone."), confirm: "Reject", danger: true };
+    const question = {
+      title: `Reject ${memories(chosen.length)}?`,
+      body: h("p", "A rejection cannot be undone."),
+      confirm: "Reject",
+      danger: true,
+    };
     if (await ask(question)) await decide(chosen, "reject");
   }
 
@@ -64,7 +76,8 @@ function queue(proposals, unshown, replaced, { onDecided, onEmptied }) {
     for (const row of fresh) {
       try {
         await post(path`memory-approvals/${row.dataset.id}/action`, { action: decision });
-        if (row.contains(document.activeElement) || fresh.length > 1) (row.nextElementSibling ?? row.previousElementSibling ?? list.closest(".region"))?.focus();
+        if (row.contains(document.activeElement) || fresh.length > 1)
+          (row.nextElementSibling ?? row.previousElementSibling ?? list.closest(".region"))?.focus();
         row.remove();
         done += 1;
       } catch (error) {
@@ -73,7 +86,9 @@ function queue(proposals, unshown, replaced, { onDecided, onEmptied }) {
       }
     }
     if (!done) return recount();
-    toast(`${DONE[decision]} ${memories(done)}.${done < fresh.length ? ` ${fresh.length - done} could not be; see why below.` : ""}`);
+    toast(
+      `${DONE[decision]} ${memories(done)}.${done < fresh.length ? ` ${fresh.length - done} could not be; see why below.` : ""}`,
+    );
     if (rows().length) recount();
     else onEmptied();
     onDecided();
@@ -104,9 +119,22 @@ function queue(proposals, unshown, replaced, { onDecided, onEmptied }) {
     const row = h(
       "li.proposal",
       { tabindex: 0, "data-id": proposal.id, onkeydown },
-      canReview && h("input", { type: "checkbox", "aria-label": `Select: ${proposal.memory_content.slice(0, 80)}`, onchange: recount }),
-      describe(proposal, replaced.filter((old) => proposal.replaces.includes(old.id))),
-      canReview && h("div.actions", action("Approve", () => decide([row], "approve"), "soft"), action("Reject", () => decide([row], "reject"))),
+      canReview &&
+        h("input", {
+          type: "checkbox",
+          "aria-label": `Select: ${proposal.memory_content.slice(0, 80)}`,
+          onchange: recount,
+        }),
+      describe(
+        proposal,
+        replaced.filter((old) => proposal.replaces.includes(old.id)),
+      ),
+      canReview &&
+        h(
+          "div.actions",
+          action("Approve", () => decide([row], "approve"), "soft"),
+          action("Reject", () => decide([row], "reject")),
+        ),
     );
     return row;
   }
@@ -115,9 +143,24 @@ function queue(proposals, unshown, replaced, { onDecided, onEmptied }) {
   recount();
   const key = (name) => h("kbd", name);
   return [
-    canReview ? h("div.bulk", all, tally, bulk) : notice("Your key can see what is waiting, but cannot approve or reject it."),
+    canReview
+      ? h("div.bulk", all, tally, bulk)
+      : notice("Your key can see what is waiting, but cannot approve or reject it."),
     list,
-    canReview && h("p.keys", "With a proposal in focus: ", key("↑"), key("↓"), " move, ", key("A"), " approve, ", key("R"), " reject, ", key("X"), " select"),
+    canReview &&
+      h(
+        "p.keys",
+        "With a proposal in focus: ",
+        key("↑"),
+        key("↓"),
+        " move, ",
+        key("A"),
+        " approve, ",
+        key("R"),
+        " reject, ",
+        key("X"),
+        " select",
+      ),
   ];
 }
 
@@ -130,10 +173,16 @@ function describe(proposal, replaced) {
     replaced.map((old) => quoted("Would replace", old.content)),
     h(
       "div.details",
-      h("bdi", proposal.agent_id ? `${proposal.agent_id}, for ${proposal.user_id}` : `Stream ${streamName(proposal.stream)}`),
+      h(
+        "bdi",
+        proposal.agent_id ? `${proposal.agent_id}, for ${proposal.user_id}` : `Stream ${streamName(proposal.stream)}`,
+      ),
       h("span", capitalised(proposal.memory_type)),
       proposal.confidence_score < 1 && h("span", `${percent(proposal.confidence_score)} sure`),
-      h("span", proposal.expires_at ? `expires ${relative(proposal.expires_at)}` : `proposed ${relative(proposal.created_at)}`),
+      h(
+        "span",
+        proposal.expires_at ? `expires ${relative(proposal.expires_at)}` : `proposed ${relative(proposal.created_at)}`,
+      ),
     ),
     h("div.failure"),
   );

@@ -25,7 +25,13 @@ export function signIn(onSignedIn, refusal) {
       "form.card",
       { onsubmit: guarded(submit, refuse) },
       h("div.brand", h("img", { src: "dashboard/logo.svg", alt: "" }), h("h1", "Sign in to Recallery")),
-      field("Key", input, "The server’s admin token, or a key that an admin made for you. It is kept until you close this tab."),
+      // Password managers file a password under a user name.
+      h("input", { hidden: true, autocomplete: "username", value: "Recallery" }),
+      field(
+        "Key",
+        input,
+        "The server’s admin token, or a key that an admin made for you. It is kept until you close this tab.",
+      ),
       failure,
       h("button.button.primary", "Sign in"),
     ),

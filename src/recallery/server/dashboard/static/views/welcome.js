@@ -4,7 +4,13 @@ import { fill, h } from "../dom.js";
 import { session } from "../session.js";
 import { copyable, field, select } from "../ui.js";
 
-const CLIENTS = { "claude-code": "Claude Code", cursor: "Cursor", vscode: "VS Code", codex: "Codex", "claude-desktop": "Claude Desktop" };
+const CLIENTS = {
+  "claude-code": "Claude Code",
+  cursor: "Cursor",
+  vscode: "VS Code",
+  codex: "Codex",
+  "claude-desktop": "Claude Desktop",
+};
 
 export function welcome() {
   const base = new URL(".", location.href).href.replace(/\/$/, "");
@@ -36,6 +42,12 @@ export function welcome() {
     h("h3", "Any other MCP client"),
     copyable(`${base}/mcp`),
     h("h3", "Your own program"),
-    h("p", "Send what should be remembered to ", h("code", "POST /v1/store"), ". ", h("a", { href: "openapi.json" }, "All the routes")),
+    h(
+      "p",
+      "Send what should be remembered to ",
+      h("code", "POST /v1/store"),
+      ". ",
+      h("a", { href: "openapi.json" }, "All the routes"),
+    ),
   );
 }
