@@ -11,7 +11,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from statistics import fmean
@@ -105,15 +105,24 @@ def load_samples(locomo: Path, longmemeval: Path, cache_file: Path | None) -> li
             "everyday amid chat": [streams.amid_chat(*pair) for pair in with_chat],
             "everyday as messages": [streams.as_messages(*pair) for pair in with_chat],
         },
-        MULTILINGUAL: {"LoCoMo": chats, "LoCoMo facts": facts, "everyday": everyday},
+        MULTILINGUAL: {
+            "LoCoMo": chats,
+            "LoCoMo facts": facts,
+            "everyday": everyday,
+            "everyday as messages": [
+                streams.as_messages(case, chats[i % len(chats)]) for i, case in enumerate(everyday)
+            ],
+        },
     }
     samples = []
     for model, of_model in sets.items():
         embedder = OnnxEmbedder(locate(model))
         for name, cases in of_model.items():
             for i, case in enumerate(cases):
-                others = [] if name not in _WITH_STRANGERS else cases[i - 1].questions[::2]
-                strangers = [replace(question, evidence=frozenset()) for question in others]
+                strangers = []
+                if name in _WITH_STRANGERS:
+                    people = chats if name.startswith("LoCoMo") else cases
+                    strangers = streams.about_others(cases[i - 1].questions[::2], people[i - 1], people[i])
                 samples.append(Sample(name, i % FOLDS, streams.build(case, embedder, cache_file), strangers))
     return samples
 
@@ -170,10 +179,10 @@ def measure(samples: list[Sample], weights_for: Callable[[Sample], Weights]) -> 
             row["answerable above"].append(speaks)
             row["no model pass"].append(ranked.basis == "quick")
     columns = ("recall@10", "hit@3", "answerable above", "unrelated below", "no model pass")
-    print(f"{'':30}", *(f"{column:>17}" for column in columns))
+    print(f"{'':36}", *(f"{column:>17}" for column in columns))
     for name, row in figures.items():
         print(
-            f"{name:30}",
+            f"{name:36}",
             *(f"{fmean(row[column]):17.3f}" if row[column] else " " * 17 for column in columns),
             flush=True,
         )

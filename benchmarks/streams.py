@@ -1,6 +1,7 @@
 """Benchmark cases as ranking corpora, with no database in between."""
 
 import hashlib
+import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
@@ -78,6 +79,15 @@ def amid_strangers(case: Case, others: Sequence[Case]) -> Case:
     return replace(case, conversations=sorted(case.conversations + added, key=lambda one: one.date))
 
 
+def about_others(questions: Sequence[Question], source: Case, target: Case) -> list[Question]:
+    """One stream's questions for another, which cannot answer them. They ask about its own speakers, to be hard."""
+    names = dict(zip(_speakers(source), _speakers(target), strict=False))
+    return [
+        replace(one, text=re.sub(r"\w+", lambda word: names.get(word[0], word[0]), one.text), evidence=frozenset())
+        for one in questions
+    ]
+
+
 def as_messages(everyday: Case, chat: Case) -> Case:
     """Everyday facts said to an assistant, one a conversation, amid some unrelated conversations."""
     said = [
@@ -86,6 +96,10 @@ def as_messages(everyday: Case, chat: Case) -> Case:
         for name in fact.restates
     ]
     return replace(everyday, facts=[], conversations=said + chat.conversations[:4])
+
+
+def _speakers(case: Case) -> list[str]:
+    return sorted({message.speaker for one in case.conversations for message in one.messages if message.speaker})
 
 
 def _embed(embedder: Embedder, texts: Sequence[str], cache: Path | None) -> list[bytes]:

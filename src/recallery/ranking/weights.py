@@ -24,7 +24,6 @@ _JUDGED = (
     "short query",
     "length",
     "stored fact",
-    "named speaker",
 )
 _JUDGED_ROWS = np.array([ROW[name] for name in _JUDGED])
 _LARGEST_JUDGED = 1000
