@@ -78,7 +78,8 @@ function showView() {
   );
   document.title = `${shown?.title ?? "Not found"} · Recallery`;
   drawSide();
-  refreshStreams().catch(complain);
+  // If the server is down, the view says so. Saying it twice would not help.
+  refreshStreams().catch((error) => error.status && complain(error));
 }
 
 function drawSide() {

@@ -88,8 +88,9 @@ export function toast(message) {
   setTimeout(() => shown.remove(), TOAST_MS + 40 * message.length);
 }
 
-/** A failure stays until it is dismissed. */
+/** A failure stays until it is dismissed. A refused key is left to the sign-in form. */
 export function complain(error) {
+  if (error.status === 401) return;
   const dismiss = button("Dismiss", () => shown.remove(), "quiet");
   const shown = h("div.toast.bad", { role: "alert" }, capitalised(error.message), dismiss);
   fill(document.getElementById("toasts"), shown);
