@@ -1,3 +1,6 @@
+import io
+import json
+
 import pytest
 
 from recallery import Conflict, InvalidValue, NotFound
@@ -130,3 +133,101 @@ def test_deleting_the_newer_version_does_not_revive_the_older(memory):
 
     assert texts(memory.search("where do I live?")) == []
     assert texts(memory.history(porto.id)) == ["I live in Porto"]
+
+
+def homes(memory):
+    return [text for text in texts(memory.search("where do I live?", min_confidence=0)) if "lives in" in text]
+
+
+def test_a_long_history_does_not_hide_the_current_fact_from_the_rules(memory):
+    memory.store("I live in Ghent")
+    for number in range(24):
+        memory.store(f"I live in {('Porto', 'Linz')[number % 2]}", valid_from=at(f"{1990 + number}-01-01"))
+
+    assert texts(memory.list()) == ["I live in Ghent"]
+
+
+def test_a_restored_fact_can_be_replaced_by_later_news(memory):
+    porto = memory.store("I live in Porto")
+    memory.store("I live in Ghent")
+    memory.restore(porto.id)
+
+    assert porto.id in memory.store("I live in Linz").superseded
+
+
+def test_an_undone_supersession_stays_undone_after_edits(memory, clock):
+    porto, ghent = memory.store("I live in Porto"), memory.store("I live in Ghent")
+    memory.restore(porto.id)
+
+    for each in (porto, ghent):
+        clock.advance(60)
+        memory.edit(each.id, metadata={"checked": True})
+
+    assert sorted(texts(memory.list())) == ["I live in Ghent", "I live in Porto"]
+
+
+@pytest.mark.parametrize("content", ["Hi! I live in Porto.", "I live in Linz."])
+def test_editing_an_early_message_does_not_make_it_the_latest_news(memory, content):
+    memory.ingest(said("I live in Porto.", "I live in Ghent."), date="2026-01-05")
+
+    memory.edit(memory.search("Porto", entity="Porto")[0].id, content=content)
+
+    assert homes(memory) == ["User lives in Ghent."]
+
+
+def test_messages_count_in_the_order_spoken_whatever_the_order_of_approval(memory):
+    memory.review.require("__user_default__")
+    memory.ingest(said("I live in Porto.", "I live in Ghent."))
+
+    for proposal in reversed(memory.review.pending()):
+        memory.review.approve(proposal.id)
+
+    assert homes(memory) == ["User lives in Ghent."]
+
+
+def test_a_restored_message_has_its_facts_again(memory):
+    memory.ingest(said("I own a canoe."))
+    first = memory.search("canoe")[0]
+    memory.edit(first.id, content="Hello")
+
+    memory.restore(first.id)
+
+    assert ["canoe" in text for text in texts(memory.search("boat", min_confidence=0))] == [True]
+
+
+def test_mending_a_word_does_not_move_yesterday(memory, clock):
+    stored = memory.store("I adopted a kat yesterday")
+    clock.advance(days=30)
+
+    mended = memory.edit(stored.id, content="I adopted a cat yesterday")
+    changed = memory.edit(mended.id, content="I adopted a cat today")
+
+    assert (mended.event_date, changed.event_date) == ("2026-06-08", "2026-07-09")
+
+
+def test_a_name_that_is_edited_out_leaves_the_subject_and_the_relations(memory):
+    relation = {"subject": "Zorvath", "relation": "works_at", "object": "Initech"}
+    stored = memory.store("Zorvath works at Initech", subject="Zorvath", relations=[relation])
+
+    edited = memory.edit(stored.id, content="working at Initech is fun")
+
+    assert "zorvath" not in repr(edited).lower()
+
+
+def test_a_fact_outlasts_the_message_that_was_blanked_under_it(memory, clock):
+    message = {"id": "m", "content": "I own a canoe in Porto.", "conversation_id": "c", "role": "user"}
+    span = {"source_id": "m", "byte_start": 0, "byte_end": 23, "conversation_id": "c", "fact_type": "fact"}
+    lines = [
+        message,
+        {"id": "home", "content": "Is in Porto", **span},
+        {"id": "canoe", "content": "Has a canoe", **span},
+    ]
+    memory.transfer.import_lines(io.BytesIO("\n".join(map(json.dumps, lines)).encode()))
+    memory.ingest(said("Bye"), conversation_id="c")
+    memory.delete("home")
+
+    for worker in ("purge", "compaction"):
+        clock.advance(days=31)
+        memory.upkeep.run(worker)
+
+    assert texts(memory.conversation("canoe")) == ["Bye"]

@@ -72,19 +72,10 @@ def reread(change: Change, rows: Iterable[Row]) -> list[Row]:
     return [found[seq] for seq in ids if seq in found and found[seq].is_current(change.now)]
 
 
-def may_join(change: Change, one: Row, other: Row) -> bool:
-    """Like `versions.may_link`, but a link that a person undid also binds what was merged or edited from its ends."""
-    ones, others = ([row, *versions.ancestors(change, row, rewritten_only=True)] for row in (one, other))
-    # Undoing a link leaves both of its ends in a chain.
-    return versions.may_link(change, one, other) and all(
-        versions.may_link(change, a, b) for a in ones if a.chain for b in others if b.chain
-    )
-
-
 def settle(change: Change, pair: Pair, *, sure: bool) -> bool:
     """Let the later fact replace the earlier, or only outdate it if there is doubt or review. True if it replaced."""
     policy, rows = Policy(change), reread(change, pair)
-    if len(rows) < len(pair) or not policy.enabled or not may_join(change, *rows):
+    if len(rows) < len(pair) or not policy.enabled or not versions.may_link(change, *rows):
         return False
     earlier, later = rows
     if versions.in_order(earlier, later)[1] is not later:

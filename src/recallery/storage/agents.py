@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, or_, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from recallery.storage import memories
 from recallery.storage.dialects import insert_or_skip
@@ -35,7 +35,7 @@ def under_review(
     connection: Connection, selection: Selection, now: int, *, pending: bool, agent_id: str | None, user_id: str | None
 ) -> list[tuple[Row, str | None]]:
     """Waiting or else current memories, oldest first, each with its stream's agent."""
-    waiting = (m.status == "pending") & or_(m.expires_at.is_(None), m.expires_at > now)
+    waiting = (m.status == "pending") & memories.is_unexpired(now)
     query = (
         ROWS.add_columns(streams.c.agent_id)
         .join(streams, streams.c.id == m.stream)

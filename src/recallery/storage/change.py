@@ -15,13 +15,25 @@ from recallery.storage.bulk import insert_rows
 from recallery.storage.database import Connection, Database
 from recallery.storage.dialects import insert_or_skip, insert_or_update
 from recallery.storage.memories import IN_LIMIT
-from recallery.storage.rows import ROW_FIELDS, Entry, Links, Row, Stream, new_epoch
-from recallery.storage.schema import edges, jobs, markers, memories, mentions, samples, slots, vectors, worker_marks
+from recallery.storage.rows import ROW_FIELDS, Entry, Links, Row, Span, Stream, new_epoch
+from recallery.storage.schema import (
+    echoes,
+    edges,
+    jobs,
+    markers,
+    memories,
+    mentions,
+    samples,
+    slots,
+    vectors,
+    worker_marks,
+)
 from recallery.storage.schema import streams as stream_table
 
 _LOCK = streams.BY_ID.with_for_update()
 _SAVE_STREAM = update(stream_table).where(stream_table.c.id == bindparam("stream"))
 _UPDATE = update(memories).where(memories.c.stream == bindparam("of"), memories.c.seq == bindparam("at"))
+_LEAVE_SLOTS = delete(slots).where(slots.c.stream == bindparam("of"), slots.c.seq == bindparam("at"))
 _LINK_TABLES = (mentions, edges, slots)
 _INSERT = {table: insert(table) for table in (memories, markers, *_LINK_TABLES)}
 _STREAM_FIELDS = ("counter", "epoch", "model", "next_model", "horizon", "review", "english_texts", "other_texts")
@@ -60,6 +72,8 @@ class Change:
         for name, value in values.items():
             setattr(row, name, value)
         self.update_many({row.seq: values})
+        if values.get("status", "active") != "active":
+            self.connection.execute(_LEAVE_SLOTS, {"of": self.stream.id, "at": row.seq})
 
     def update_many(self, values_by_seq: Mapping[int, Mapping[str, Any]]) -> None:
         """Set the same columns on many rows, each to its own values."""
@@ -144,11 +158,17 @@ class Change:
     def unmark_user(self, user_id: str) -> None:
         self._delete_where(markers, markers.c.user_hash == number(user_id))
 
-    def forget_topics(self, topics: Collection[str]) -> None:
-        """Take these topics off every memory, since a topic may be named after a text that is being erased."""
-        if topics:
-            named = update(memories).where(memories.c.stream == self.stream.id, memories.c.topic.in_(topics))
-            self.connection.execute(named.values(topic=None))
+    def add_echoes(self, found: Iterable[tuple[int, Span]]) -> None:
+        """Note where messages repeat facts, each given by its `seq`."""
+        values = [[self.stream.id, fact_seq, *span] for fact_seq, span in found]
+        columns = ("stream", "fact_seq", *Span._fields)
+        insert_rows(self.connection, insert_or_skip(self.connection, echoes), columns, values)
+
+    def drop_echoes(self, seqs: Collection[int]) -> None:
+        """Forget those of these messages and of these facts."""
+        for batch in batched(seqs, IN_LIMIT, strict=False):
+            for column in (echoes.c.seq, echoes.c.fact_seq):
+                self._delete_where(echoes, column.in_(batch))
 
     def renew_epoch(self) -> None:
         """Make every process load this stream's index afresh."""
@@ -157,7 +177,7 @@ class Change:
 
     def clear(self) -> None:
         """Remove all that the stream holds. Its own row stays, and with it its review setting."""
-        for table in (memories, vectors, markers, jobs, samples, worker_marks, *_LINK_TABLES):
+        for table in (memories, vectors, echoes, markers, jobs, samples, worker_marks, *_LINK_TABLES):
             self._delete_where(table)
         self.stream.english_texts = self.stream.other_texts = 0
         self.renew_epoch()

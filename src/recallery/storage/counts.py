@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, and_, func, select
 from recallery.records import DAY, FACT_TYPES, ROLES
 from recallery.storage import streams
 from recallery.storage.dialects import insert_or_update
-from recallery.storage.memories import is_current, m, seen_by
+from recallery.storage.memories import is_current, is_unexpired, m, seen_by
 from recallery.storage.schema import samples
 
 _PERIODS = {"24h": DAY, "7d": 7 * DAY, "30d": 30 * DAY}
@@ -21,7 +21,7 @@ def by_section(connection: Connection, stream: str, user_id: str | None, now: in
             "live": _count(live),
             "deleted": _count(m.status == "deleted"),
             "superseded": _count(m.status == "superseded"),
-            "pending": _count(m.status == "pending", func.coalesce(m.expires_at, now + 1) > now),
+            "pending": _count(m.status == "pending", is_unexpired(now)),
             "l0": _count(live, m.level == 0),
             "l1": _count(live, m.level == 1),
         },

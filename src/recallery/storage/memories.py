@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import batched
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Executable, and_, bindparam, func, or_, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Executable, and_, bindparam, func, or_, select, true, tuple_
 
 from recallery.records import COMMON_USER
-from recallery.storage.rows import ROW_FIELDS, Row
-from recallery.storage.schema import memories, slots, vectors
+from recallery.storage.rows import ROW_FIELDS, Row, Span
+from recallery.storage.schema import echoes, memories, slots, vectors
 
 IN_LIMIT = 5_000
 """The most values to put in one IN list; both databases cap the parameters of a statement."""
@@ -24,6 +24,10 @@ def is_current(now: Any) -> ColumnElement[bool]:
     return and_(m.status == "active", or_(m.valid_until.is_(None), m.valid_until >= now))
 
 
+def is_unexpired(now: int) -> ColumnElement[bool]:
+    return or_(m.expires_at.is_(None), m.expires_at > now)
+
+
 def seen_by(user_id: str | None) -> list[ColumnElement[bool]]:
     """The conditions for one user's memories and the common ones."""
     return [] if user_id is None else [m.user_id.in_((user_id, COMMON_USER))]
@@ -34,10 +38,19 @@ _BY = {
     name: _IN_STREAM.where(m[name].in_(bindparam("values", expanding=True))) for name in ("seq", "chain", "source_seq")
 }
 _BY_DIGEST = _IN_STREAM.where(m.digest == bindparam("digest"))
+_twin = memories.alias("twin")
+_TWINS = _IN_STREAM.where(
+    m.digest.in_(
+        select(_twin.c.digest).where(
+            _twin.c.stream == bindparam("stream"), _twin.c.seq.in_(bindparam("values", expanding=True))
+        )
+    )
+)
+_ECHOES = select(*(echoes.c[name] for name in Span._fields)).where(echoes.c.stream == bindparam("stream"))
 _IN_SLOT = (
-    select(m.seq, m.confirmed_at, m.content, m.speaker, m.status)
+    select(m.seq, m.turn, m.confirmed_at, m.content, m.speaker)
     .select_from(slots.join(memories, and_(m.stream == slots.c.stream, m.seq == slots.c.seq)))
-    .where(slots.c.stream == bindparam("stream"), slots.c.slot == bindparam("slot"))
+    .where(slots.c.stream == bindparam("stream"), slots.c.slot == bindparam("slot"), m.status + "" == "active")
     .order_by(slots.c.seq.desc())
     .limit(bindparam("limit"))
 )
@@ -61,17 +74,17 @@ def get(connection: Connection, memory_id: str) -> Row | None:
 
 
 def at(connection: Connection, stream: str, seqs: Collection[int]) -> list[Row]:
-    return _by(connection, stream, "seq", seqs)
+    return _by(connection, _BY["seq"], stream, seqs)
 
 
 def drawn_from(connection: Connection, stream: str, seqs: Collection[int]) -> list[Row]:
     """The facts that were drawn from these messages, in any status."""
-    return _by(connection, stream, "source_seq", seqs)
+    return _by(connection, _BY["source_seq"], stream, seqs)
 
 
 def versions(connection: Connection, row: Row) -> list[Row]:
     """Every version of a memory, itself included, oldest first and in any status."""
-    found = _by(connection, row.stream, "chain", [row.chain]) if row.chain else [row]
+    found = _by(connection, _BY["chain"], row.stream, [row.chain]) if row.chain else [row]
     return sorted(found, key=lambda version: (version.version, version.valid_from, version.seq))
 
 
@@ -83,15 +96,39 @@ class Claim(NamedTuple):
     """As much of a memory as it takes to tell whether another updates it."""
 
     seq: int
+    turn: int
     confirmed_at: int
     content: str
     speaker: str | None
 
 
 def in_slot(connection: Connection, stream: str, slot: int, limit: int) -> list[Claim]:
-    """The active memories among the latest arrivals in a slot."""
-    found = connection.execute(_IN_SLOT, {"stream": stream, "slot": slot, "limit": limit}).all()
-    return [Claim(*row[:-1]) for row in found if row[-1] == "active"]
+    """The active memories that arrived last in a slot."""
+    return [Claim(*row) for row in connection.execute(_IN_SLOT, {"stream": stream, "slot": slot, "limit": limit})]
+
+
+def twins(connection: Connection, stream: str, seqs: Collection[int]) -> list[Row]:
+    """The memories, in any status, that these would count as repeats of."""
+    return _by(connection, _TWINS, stream, seqs)
+
+
+def echoes_of(connection: Connection, stream: str, fact_seqs: Collection[int]) -> list[Span]:
+    """Where other messages repeat these facts."""
+    queries = (_ECHOES.where(echoes.c.fact_seq.in_(batch)) for batch in batched(fact_seqs, IN_LIMIT, strict=False))
+    return [Span(*found) for query in queries for found in connection.execute(query, {"stream": stream})]
+
+
+def states_facts(connection: Connection, message: Row) -> bool:
+    """Whether a fact was drawn from a message, or would have been if it had not been known."""
+    echo = connection.execute(_ECHOES.where(echoes.c.seq == message.seq), {"stream": message.stream}).first()
+    return echo is not None or bool(drawn_from(connection, message.stream, [message.seq]))
+
+
+def rewrites_of(connection: Connection, stream: str, ids: Collection[str], statuses: Collection[str]) -> list[Row]:
+    """The edits and merges of these memories that were held for review, and never approved."""
+    held = select(m.seq, m.replaces).where(m.stream == stream, m.rewritten == true(), m.replaces.is_not(None))
+    found = connection.execute(held.where((m.status + "").in_(statuses)))
+    return at(connection, stream, [seq for seq, replaces in found if any(old in ids for old in replaces)])
 
 
 def quoting(connection: Connection, stream: str, source_messages: Collection[str]) -> list[Row]:
@@ -124,15 +161,6 @@ def ids(connection: Connection, stream: str, user_id: str | None) -> dict[int, s
     return dict(connection.execute(query).all())
 
 
-def scan(
-    connection: Connection, stream: str, *, statuses: Collection[str] = SEARCHABLE, after: int = 0, limit: int = 500
-) -> list[Row]:
-    """One batch of a stream in order of arrival. Pass the last `seq` as `after` to go on."""
-    # The concatenation keeps the planner on the primary key, which is already in this order.
-    query = _IN_STREAM.where(m.seq > after, (m.status + "").in_(statuses)).order_by(m.seq).limit(limit)
-    return rows(connection, query, stream=stream)
-
-
 @dataclass(frozen=True, slots=True)
 class Listing:
     """What a listing is narrowed to."""
@@ -147,7 +175,6 @@ class Listing:
 
     def conditions(self) -> Iterator[ColumnElement[bool]]:
         yield m.stream == self.stream
-        yield from seen_by(self.user_id)
         yield from (m.labels.contains(label) for label in self.labels)
         if self.conversation_id is not None:
             yield m.conversation_id == self.conversation_id
@@ -163,32 +190,38 @@ def newest(
     connection: Connection, listing: Listing, status: str, now: int, before: tuple[int, int] | None, limit: int
 ) -> list[Row]:
     """The newest memories in one status before a `(created_at, seq)`. `lapsed` means active but past its end."""
+    # A conversation is a small part of its stream. The concatenations keep the planner on the index of conversations.
+    status_of, user_of = (m.status, m.user_id) if listing.conversation_id is None else (m.status + "", m.user_id + "")
     in_status = {
-        "active": is_current(now),
-        "lapsed": and_(m.status == "active", m.valid_until < now),
-        "superseded": m.status == "superseded",
-        "pending": and_(m.status == "pending", or_(m.expires_at.is_(None), m.expires_at > now)),
+        "active": and_(status_of == "active", or_(m.valid_until.is_(None), m.valid_until >= now)),
+        "lapsed": and_(status_of == "active", m.valid_until < now),
+        "superseded": status_of == "superseded",
+        "pending": and_(status_of == "pending", is_unexpired(now)),
     }[status]
     query = ROWS.where(in_status, *listing.conditions()).order_by(m.created_at.desc(), m.seq.desc()).limit(limit)
     if before is not None:
         query = query.where(tuple_(m.created_at, m.seq) < before)
-    return rows(connection, query)
+    if listing.user_id is None:
+        return rows(connection, query)
+    # The user's memories and the common ones are each in order in an index. Few have lapsed, which another one finds.
+    user_of = m.user_id + "" if status == "lapsed" else user_of
+    found = [row for user in {listing.user_id, COMMON_USER} for row in rows(connection, query.where(user_of == user))]
+    return sorted(found, key=lambda row: (row.created_at, row.seq), reverse=True)[:limit]
 
 
 def around(connection: Connection, row: Row, reach: int) -> list[Row]:
     """The current messages of a memory's conversation, up to `reach` each way from it, in the order spoken."""
-    turn = row.turn if row.source_seq is None else at(connection, row.stream, [row.source_seq])[0].turn
     query = _IN_STREAM.where(
-        m.conversation_id == row.conversation_id, m.user_id == row.user_id, m.fact_type.is_(None)
+        m.conversation_id == row.conversation_id, m.user_id + "" == row.user_id, m.fact_type.is_(None)
     ).where(m.status + "" == "active")
-    before = rows(connection, query.where(m.turn < turn).order_by(m.turn.desc()).limit(reach), stream=row.stream)
-    rest = rows(connection, query.where(m.turn >= turn).order_by(m.turn).limit(reach + 1), stream=row.stream)
+    before = rows(connection, query.where(m.turn < row.turn).order_by(m.turn.desc()).limit(reach), stream=row.stream)
+    rest = rows(connection, query.where(m.turn >= row.turn).order_by(m.turn).limit(reach + 1), stream=row.stream)
     return before[::-1] + rest
 
 
-def _by(connection: Connection, stream: str, column: str, values: Collection[object]) -> list[Row]:
+def _by(connection: Connection, query: Executable, stream: str, values: Collection[object]) -> list[Row]:
     return [
         row
         for batch in batched(values, IN_LIMIT, strict=False)
-        for row in rows(connection, _BY[column], stream=stream, values=batch)
+        for row in rows(connection, query, stream=stream, values=batch)
     ]

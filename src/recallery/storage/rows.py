@@ -41,7 +41,7 @@ class Row(Record):
     seq: int = 0
     """Its number in the stream, in order of arrival."""
     turn: int = 0
-    """Its place in its conversation: the `seq` of its first version."""
+    """Its place in the order of speaking: the `seq` of a message's first version, which its facts share."""
     occurs_from: int = 0
     occurs_until: int = 0
     """With `occurs_from`, the span that date filters test: the event, else the message date, else the creation."""
@@ -53,6 +53,8 @@ class Row(Record):
     """Shared by all versions of a memory that has more than one."""
     replaces: list[str] | None = None
     """What it is to supersede once it is approved."""
+    merged_from: list[int] | None = None
+    """The `seq` of the repeats that a dream made it of."""
     newer_seq: int | None = None
     """The memory that ranks ahead of this one because it replaces, or may replace, what this one says."""
     partly_stale: bool = False
@@ -77,11 +79,26 @@ class Row(Record):
     feedback: float = 0.0
     """From -1, harmful, to 1, always useful."""
 
+    @property
+    def span(self) -> Span | None:
+        """Where the message that a fact was drawn from states it."""
+        if self.source_seq is None or self.byte_start is None or self.byte_end is None:
+            return None
+        return Span(self.source_seq, self.byte_start, self.byte_end)
+
     def record(self) -> Record:
         return Record(*_record_values(self))
 
 
 ROW_FIELDS = tuple(item.name for item in fields(Row))
+
+
+class Span(NamedTuple):
+    """The bytes of a message that state a fact."""
+
+    seq: int
+    byte_start: int
+    byte_end: int
 
 
 class Mention(NamedTuple):

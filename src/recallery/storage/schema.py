@@ -45,8 +45,13 @@ def _required(name: str, kind: Any = Text) -> Column[Any]:
 
 def _sparse(column: str, *more: str) -> Index:
     """An index on the memories that have this column set."""
+    return _having(column, "stream", column, *more)
+
+
+def _having(column: str, *keys: str) -> Index:
+    """The same, with keys that need not include the column."""
     is_set = text(f"{column} IS NOT NULL")
-    return Index(f"memories_{column}", "stream", column, *more, sqlite_where=is_set, postgresql_where=is_set)
+    return Index(f"memories_{column}", *keys, sqlite_where=is_set, postgresql_where=is_set)
 
 
 tables = MetaData()
@@ -120,6 +125,7 @@ memories = Table(
     Column("own_valid_until", BigInteger),
     Column("chain", Text),
     Column("replaces", Json),
+    Column("merged_from", Json),
     Column("newer_seq", BigInteger),
     _required("partly_stale", Boolean),
     Column("source_seq", BigInteger),
@@ -146,6 +152,9 @@ memories = Table(
     Index("memories_id", "id", unique=True),
     Index("memories_changed", "stream", "changed"),
     Index("memories_status", "status", "stream", "created_at", "seq"),
+    Index("memories_user", "user_id", "status", "stream", "created_at", "seq"),
+    _having("valid_until", "status", "stream", "created_at", "seq"),
+    _having("replaces", "stream", "rewritten"),
     _sparse("digest"),
     _sparse("chain"),
     _sparse("fact_type", "status", "importance", "seq"),
@@ -157,7 +166,21 @@ vectors = Table(
     "vectors", tables, _key("stream"), _key("model"), _key("seq", BigInteger), _required("data", LargeBinary)
 )
 
+# Where a message repeats a fact that was drawn from another one. Removing the fact blanks these spans too.
+echoes = Table(
+    "echoes",
+    tables,
+    _key("stream"),
+    _key("seq", BigInteger),
+    _key("fact_seq", BigInteger),
+    _key("byte_start", Integer),
+    _required("byte_end", Integer),
+    Index("echoes_fact", "stream", "fact_seq", "seq", "byte_start", "byte_end"),
+    sqlite_with_rowid=False,
+)
+
 # One statement can update another only if the two share a slot, such as "where the user lives".
+# A memory leaves its slots when it stops being current, so that a long history costs a write nothing.
 slots = Table(
     "slots",
     tables,

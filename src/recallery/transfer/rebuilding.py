@@ -190,7 +190,7 @@ class Rebuilder:
             if others and others[0].user_id != row.user_id:
                 row.chain = digest(row.chain, row.user_id).hex()
             else:
-                row.turn = (others[0].turn or others[0].seq) if others and row.is_message else 0
+                row.turn = (others[0].turn or others[0].seq) if others and row.is_message else row.turn
                 others.append(row)
         if row.superseded_by or row.outdated_by:
             self._unlinked.append(seq)
@@ -228,7 +228,7 @@ def _attach(fact: Row, message: Row | None, quoted: str | None) -> None:
     if message is None or fact.is_message or not message.is_message or message.user_id != fact.user_id:
         fact.rides = False
         return
-    fact.source_seq = message.seq
+    fact.source_seq, fact.turn = message.seq, message.turn or message.seq
     fact.rides = fact.rides and message.status == "active"
     if fact.byte_start is None or fact.byte_end is None:
         fact.byte_start = fact.byte_end = None

@@ -15,6 +15,7 @@ from recallery.storage import llm_usage, upkeep
 from recallery.storage.rows import Row
 from recallery.upkeep import repeats
 from recallery.upkeep.results import Dream
+from recallery.writing.versions import recency
 
 # Each fact meets this many earlier ones, which keeps a run linear however crowded a slot or a subject is.
 _NEIGHBOURS = 20
@@ -115,7 +116,7 @@ class _Run:
         return by_user
 
     def _pairs(self, rows: list[Row]) -> Iterator[judging.Pair]:
-        rows.sort(key=lambda row: (row.confirmed_at, row.seq))
+        rows.sort(key=recency)
         for place, later in enumerate(rows):
             self._core.require_open()
             for earlier in rows[max(0, place - _NEIGHBOURS) : place]:

@@ -84,7 +84,7 @@ def _compatible(change: Change, rows: Sequence[Row]) -> list[list[Row]]:
     for row in rows:
         for part in parts:
             linked_before = (known for known in part if known.chain and row.chain)
-            if _metadata([*part, row]) is not None and all(judging.may_join(change, row, k) for k in linked_before):
+            if _metadata([*part, row]) is not None and all(versions.may_link(change, row, k) for k in linked_before):
                 part.append(row)
                 break
         else:
@@ -108,6 +108,7 @@ def _merged_row(rows: Sequence[Row], now: int) -> Row:
     relations = {digest(relation): relation for row in rows for relation in row.relations or ()}
     merged = replace(rows[0], id=str(uuid.uuid7()), seq=0, turn=0, version=1, level=1, rewritten=True, updated_at=now)
     merged.metadata, merged.relations = _metadata(rows) or None, [*relations.values()][: checks.MAX_ENTRIES] or None
+    merged.merged_from = [row.seq for row in rows]
     merged.valid_from = min(row.valid_from for row in rows)
     merged.confirmed_at = max(row.confirmed_at for row in rows)
     merged.confidence = max(row.confidence or 0 for row in rows)

@@ -79,11 +79,16 @@ def admit_facts(
 ) -> list[Admitted]:
     """Add the facts of a run of messages, each given with its stored message, in the order spoken."""
     last_said = {entry.row.content: place for place, (_, entry) in enumerate(facts)}
-    outcomes = []
+    outcomes, echoes = [], []
     for place, (message, entry) in enumerate(facts):
-        entry.row.source_seq = message.seq if message else None
-        retold = _retold(change, entry, place, last_said)
-        outcomes.append(Admitted(retold, duplicate=True) if retold else admit(core, change, policy, entry))
+        if message:
+            entry.row.source_seq, entry.row.turn = message.seq, message.turn
+        if retold := _retold(change, entry, place, last_said):
+            versions.point_message(change, entry.row, retold.newer_seq)
+        outcomes.append(outcome := Admitted(retold, duplicate=True) if retold else admit(core, change, policy, entry))
+        if outcome.duplicate and (span := entry.row.span):
+            echoes.append((outcome.row.seq, span))
+    change.add_echoes(echoes)
     return outcomes
 
 
@@ -98,7 +103,10 @@ def approve(core: Core, change: Change, row: Row) -> None:
     policy = Policy(change, trusted=True)
     policy.require_enabled()
     found = (memories.get(change.connection, memory_id) for memory_id in row.replaces or ())
-    named = [old for old in found if old and old.stream == row.stream and old.is_current(change.now)]
+    targets = [old for old in found if old and old.stream == row.stream]
+    if row.rewritten and any(old.status == "superseded" for old in targets):
+        raise Conflict("the memory that this one was made from has changed since; reject it, and edit the new version")
+    named = [old for old in targets if old.is_current(change.now)]
     planned = versions.plan(change, row, drafts.read_links(core, row).slots, named)
     if not _needs_no_room(planned):
         policy.require_room()
@@ -161,5 +169,7 @@ def _retold(change: Change, entry: Entry, place: int, last_said: dict[str, int])
         if successor is not None and successor.stream == old.stream:
             same_time = entry.row.date is not None and old.valid_from == entry.row.valid_from
             if last_said.get(successor.content, -1) > place or (same_time and successor.valid_from > old.valid_from):
+                return old
+            if old.turn == entry.row.turn != successor.turn:  # Its message was edited, and another has the news.
                 return old
     return None

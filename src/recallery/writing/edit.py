@@ -4,8 +4,11 @@ import uuid
 from dataclasses import replace
 from typing import Any
 
+from recallery import checks
 from recallery.core import Core, Scope
 from recallery.errors import Conflict, Forbidden
+from recallery.language import dates
+from recallery.records import day_of
 from recallery.storage import memories
 from recallery.storage.rows import Row
 from recallery.writing import drafts, versions
@@ -15,8 +18,8 @@ from recallery.writing.policy import Policy
 from recallery.writing.removal import locked
 
 _NOT_CARRIED_OVER = (
-    *("superseded_by", "outdated_by", "chain", "newer_seq", "replaces", "topic", "approved_at", "expires_at"),
-    *("source_id", "source_seq", "byte_start", "byte_end"),
+    *("superseded_by", "outdated_by", "chain", "newer_seq", "replaces", "merged_from", "topic"),
+    *("approved_at", "expires_at", "source_id", "source_seq", "byte_start", "byte_end"),
 )
 
 
@@ -35,11 +38,11 @@ def edit(core: Core, old: Row, content: str | None, metadata: dict[str, Any] | N
         setattr(row, name, None)
     row.injection_suspected, row.created_at, row.updated_at = flagged, now, now
     if not old.is_message:
-        row.valid_from = row.confirmed_at = max(now, old.valid_from)
+        row.valid_from = max(now, old.valid_from)
     if text != old.content:
         _read_again(row, old)
     with core.database.read() as connection:
-        row.wants_facts = bool(memories.drawn_from(connection, old.stream, [old.seq]))
+        row.wants_facts = old.is_message and (old.wants_facts or memories.states_facts(connection, old))
     # An edit is a version of this memory even if another memory happens to have the same text.
     entry = drafts.draft(core, row, unique=not cleaner.redactions)
     embed_now(core, old.stream, [entry])
@@ -47,6 +50,8 @@ def edit(core: Core, old: Row, content: str | None, metadata: dict[str, Any] | N
     with core.change(Scope(old.stream)) as change:
         policy = Policy(change, trusted=trusted)
         policy.require_enabled()
+        if locked(change, old).content != old.content:
+            raise Conflict(f"a fact was removed from {old.id} meanwhile; try again")
         admit(core, change, policy, entry, [old.id], repeatable=False)
         if row.status == "active":
             draw_facts(core, change, row)
@@ -64,6 +69,10 @@ def restore(core: Core, found: Row, *, trusted: bool) -> Row:
         policy.require_enabled()
         policy.require_room()
         versions.restore(change, row)
+        # It lost its slots when it was superseded, or as a message its facts.
+        change.set_links({row.seq: drafts.read_links(core, row)})
+        row.wants_facts = row.is_message and (row.wants_facts or memories.states_facts(change.connection, row))
+        draw_facts(core, change, row)
     return row
 
 
@@ -74,8 +83,23 @@ def _read_again(row: Row, old: Row) -> None:
     if old.is_message:
         drafts.resolve_event(row)
         return
-    lowered = row.content.casefold()
-    row.relations = [r for r in old.relations or () if r["object"].casefold() in lowered] or None
+    before, after = old.content.casefold(), row.content.casefold()
+
+    def still_named(name: str) -> bool:
+        return name.casefold() in after or name.casefold() not in before
+
+    relations = old.relations or ()
+    row.relations = [r for r in relations if r["object"].casefold() in after and still_named(r["subject"])] or None
+    row.turn, row.confirmed_at = 0, row.valid_from
     row.fact_type = row.subject = None
+    if old.event_resolved and _same_event(row.content, old):
+        drafts.set_event(row, checks.moment(old.event_date or "", "event_date"), resolved=True)
     drafts.describe(row)
-    row.subject = row.subject or old.subject
+    if row.subject is None and old.subject and still_named(old.subject):
+        row.subject = old.subject
+
+
+def _same_event(text: str, old: Row) -> bool:
+    """A "yesterday" that the edit left alone still counts from when it was written."""
+    said_on = day_of(old.valid_from)
+    return dates.event_date(text, said_on) == dates.event_date(old.content, said_on)

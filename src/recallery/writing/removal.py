@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import batched
+from itertools import batched, groupby
+from operator import attrgetter
 
 from recallery.core import Core, Scope
 from recallery.digests import digest
@@ -10,12 +11,14 @@ from recallery.errors import NotFound, Unavailable
 from recallery.records import DAY, Erased
 from recallery.storage import memories, snapshots, streams
 from recallery.storage.change import Change
-from recallery.storage.rows import Entry, Row
+from recallery.storage.rows import Entry, Row, Span
 from recallery.writing import drafts, versions
 from recallery.writing.admission import queue_work
 from recallery.writing.embedding import EMBED, SWITCH
 
 _BATCH = 1_000
+_DISCARDED = ("deleted", "rejected")
+_GONE = (*_DISCARDED, "erased")
 
 
 def removed_marker(memory_id: str) -> bytes:
@@ -34,35 +37,40 @@ def locked(change: Change, found: Row) -> Row:
 def delete(core: Core, found: Row) -> None:
     with core.change(Scope(found.stream)) as change:
         row = locked(change, found)
-        if row.status in ("deleted", "rejected"):
+        if row.status in _DISCARDED:
             raise NotFound("no memory has that id")
         discard(core, change, row)
 
 
 def discard(core: Core, change: Change, row: Row) -> None:
-    """Hide a memory and the facts drawn from it, and blank what a message says of it."""
-    reviewed = row.status == "pending" or change.stream.agent_id is not None
-    sources = [] if row.status == "pending" else [row, *versions.ancestors(change, row, rewritten_only=True)]
-    gone = [row, *memories.drawn_from(change.connection, row.stream, [row.seq])]
-    for each in gone:
-        if each.status not in ("deleted", "erased"):
-            change.update(each, status="rejected" if reviewed else "deleted", updated_at=change.now)
-    change.mark((removed_marker(each.id) for each in gone), row.user_id)
-    _blank_sources(core, change, sources)
+    """Hide a memory and all that only repeats it, and blank what messages say of it."""
+    if row.status == "pending":
+        _hide(change, [row])
+        return
+    stated = [row, *versions.ancestors(change, row, rewritten_only=True)]
+    gone = [row, *memories.drawn_from(change.connection, row.stream, [row.seq]), *_originals(change, row)]
+    _hide(change, gone)
+    blanked = _blank_sources(core, change, _spans(change, [*stated, *_discarded_twins(change, stated)]))
+    _hide(change, memories.rewrites_of(change.connection, row.stream, _ids([*gone, *blanked]), ["pending"]))
+    _unquote(change, gone)
+    if merge := _emptied_merge(change, row):
+        discard(core, change, merge)
 
 
 def erase(core: Core, found: Row) -> Erased:
     """Remove a memory, its versions and every copy of their text."""
     with core.change(Scope(found.stream)) as change:
-        rows = _with_copies(change, locked(change, found))
-        quoted = {row.source_message for row in rows if row.source_message}
+        row = locked(change, found)
+        rows = _with_copies(change, row)
+        # Another message that says the same as this one is no copy of it.
+        spans = [] if row.is_message else _spans(change, rows)
         _wipe(change, rows)
-        change.update_many(
-            {row.seq: {"source_message": None} for row in memories.quoting(change.connection, found.stream, quoted)}
-        )
-        _blank_sources(core, change, rows)
-        for row in rows:
-            change.mark([removed_marker(row.id)], row.user_id)
+        edited = _ids(rows) | _ids(memories.at(change.connection, row.stream, {span.seq for span in spans}))
+        _wipe(change, held := memories.rewrites_of(change.connection, row.stream, edited, ["pending", "rejected"]))
+        rows += held
+        _unquote(change, rows)
+        _blank_sources(core, change, spans)
+        _mark_removed(change, rows)
         change.renew_epoch()
     return Erased([row.id for row in rows], _scrub(core, found.stream))
 
@@ -99,9 +107,62 @@ def erase_discarded(core: Core) -> int:
         for stream, rows in by_stream.items():
             with core.change(Scope(stream)) as change:
                 _wipe(change, rows)
-                for row in rows:
-                    change.mark([removed_marker(row.id)], row.user_id)
+                _unquote(change, rows)
+                _mark_removed(change, rows)
         erased += len(due)
+
+
+def _ids(rows: Iterable[Row]) -> set[str]:
+    return {row.id for row in rows}
+
+
+def _hide(change: Change, rows: Sequence[Row]) -> None:
+    for row in rows:
+        if row.status not in _GONE:
+            reviewed = row.status == "pending" or change.stream.agent_id is not None
+            change.update(row, status="rejected" if reviewed else "deleted", updated_at=change.now)
+    _mark_removed(change, rows)
+
+
+def _mark_removed(change: Change, rows: Iterable[Row]) -> None:
+    for user_id, own in groupby(rows, attrgetter("user_id")):
+        change.mark([removed_marker(row.id) for row in own], user_id)
+
+
+def _originals(change: Change, row: Row) -> list[Row]:
+    """The repeats that a dream merged into a memory. Nobody made them as versions, so they share its fate."""
+    found = [row]
+    for merge in found:
+        parts = memories.at(change.connection, row.stream, merge.merged_from or ())
+        found += [part for part in parts if part.superseded_by == merge.id]
+    return found[1:]
+
+
+def _emptied_merge(change: Change, row: Row) -> Row | None:
+    """The merge that a memory went into, if nothing that it was made of is left."""
+    merge = memories.get(change.connection, row.superseded_by) if row.superseded_by else None
+    if merge is None or merge.stream != row.stream or merge.status in _GONE or row.seq not in (merge.merged_from or ()):
+        return None
+    return merge if all(part.status in _GONE for part in _originals(change, merge)) else None
+
+
+def _discarded_twins(change: Change, rows: Sequence[Row]) -> list[Row]:
+    """Earlier copies that no read shows, such as the same fact as it was drawn before its message was edited."""
+    twins = memories.twins(change.connection, change.stream.id, [row.seq for row in rows if not row.is_message])
+    return [twin for twin in twins if twin.status in _DISCARDED or twin.is_expired(change.now)]
+
+
+def _spans(change: Change, rows: Sequence[Row]) -> list[Span]:
+    """Every place where a message states one of these facts."""
+    repeated = memories.echoes_of(change.connection, change.stream.id, [row.seq for row in rows if row.span])
+    return [*(row.span for row in rows if row.span), *repeated]
+
+
+def _unquote(change: Change, rows: Iterable[Row]) -> None:
+    """Take the message that these proposals came from off the others that quote it."""
+    quoted = {row.source_message for row in rows if row.source_message}
+    siblings = memories.quoting(change.connection, change.stream.id, quoted) if quoted else []
+    change.update_many({row.seq: {"source_message": None} for row in siblings})
 
 
 def _with_copies(change: Change, row: Row) -> list[Row]:
@@ -113,10 +174,8 @@ def _with_copies(change: Change, row: Row) -> list[Row]:
         successor = memories.get(change.connection, fact.superseded_by) if fact.superseded_by else None
         if successor and successor.stream == row.stream and successor.rewritten and successor.seq not in found:
             facts.append(successor)
-    ids = {each.id for each in found.values()}
-    for waiting in memories.scan(change.connection, row.stream, statuses=("pending", "rejected"), limit=2**31 - 1):
-        if waiting.rewritten and ids.intersection(waiting.replaces or ()):
-            found[waiting.seq] = waiting
+    if not row.is_message:
+        found |= {twin.seq: twin for twin in _discarded_twins(change, list(found.values()))}
     return [each for each in found.values() if each.status != "erased"]
 
 
@@ -124,17 +183,19 @@ def _wipe(change: Change, rows: Sequence[Row]) -> None:
     """Leave of each row only a tombstone, from which other processes learn that it has gone."""
     stones = (Row(row.id, row.stream, "", change.now, change.now, 0, status="erased", seq=row.seq) for row in rows)
     change.overwrite([Entry(stone, analyser=0, analysis="", likeness=0) for stone in stones])
-    change.forget_topics({row.topic for row in rows if row.topic})
+    change.drop_echoes([row.seq for row in rows])
 
 
-def _blank_sources(core: Core, change: Change, facts: Iterable[Row]) -> None:
-    spans: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    for fact in facts:
-        if fact.source_seq is not None and fact.byte_start is not None and fact.byte_end is not None:
-            spans[fact.source_seq].append((fact.byte_start, fact.byte_end))
-    for message in memories.at(change.connection, change.stream.id, spans):
-        if message.status != "erased":
-            _blank(core, change, message, spans[message.seq])
+def _blank_sources(core: Core, change: Change, spans: Iterable[Span]) -> list[Row]:
+    """Gives the messages whose text has changed."""
+    by_message: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for seq, start, end in spans:
+        by_message[seq].append((start, end))
+    messages = memories.at(change.connection, change.stream.id, by_message)
+    changed = [m for m in messages if any(m.content.encode()[start:end].strip() for start, end in by_message[m.seq])]
+    for message in changed:
+        _blank(core, change, message, by_message[message.seq])
+    return changed
 
 
 def _blank(core: Core, change: Change, message: Row, spans: Sequence[tuple[int, int]]) -> None:

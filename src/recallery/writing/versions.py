@@ -24,15 +24,23 @@ class Plan:
 
 
 def in_order[T: Row | memories.Claim](known: T, new: Row) -> tuple[T | Row, T | Row]:
-    """The earlier and the later statement. On a tie, the one that arrived last is the later."""
-    new_is_later = (new.confirmed_at, new.seq or 2**62) > (known.confirmed_at, known.seq)
-    return (known, new) if new_is_later else (new, known)
+    """The earlier and the later statement. On a tie, the one that was said last is the later."""
+    return (known, new) if recency(new) > recency(known) else (new, known)
+
+
+def recency(row: Row | memories.Claim) -> tuple[int, int, int]:
+    return row.confirmed_at, row.turn or 2**62, row.seq or 2**62
 
 
 def may_link(change: Change, one: Row, other: Row) -> bool:
-    """Whether a rule or an LLM may let one of two memories replace or outdate the other."""
-    both_hold = all(row.valid_from <= change.now and not row.is_message for row in (one, other))
-    return both_hold and one.user_id == other.user_id and not change.marked([_unlinked(one.id, other.id)])
+    """Whether a rule or an LLM may let one of two memories replace or outdate the other.
+
+    A link that a person undid also binds what was merged or edited from its ends.
+    """
+    if one.user_id != other.user_id or any(row.valid_from > change.now or row.is_message for row in (one, other)):
+        return False
+    ones, others = ([row, *ancestors(change, row, rewritten_only=True)] for row in (one, other))
+    return not change.marked([_unlinked(a.id, b.id) for a in ones for b in others])
 
 
 def plan(change: Change, row: Row, slots: Iterable[int], named: Sequence[Row] = ()) -> Plan:
@@ -48,7 +56,7 @@ def plan(change: Change, row: Row, slots: Iterable[int], named: Sequence[Row] = 
     for known in memories.at(change.connection, change.stream.id, touched):
         later = in_order(known, row)[1]
         lapsed = any(each.valid_until is not None and each.valid_until < change.now for each in (known, later))
-        if lapsed or not may_link(change, known, row):
+        if lapsed or not all(may_link(change, known, each) for each in (row, *(named if row.rewritten else ()))):
             continue
         # What holds only for a while, or may be a planted instruction, does not get to hide anything.
         if verdicts[known.seq] is Verdict.SUSPECTED or later.valid_until is not None or later.injection_suspected:
@@ -102,6 +110,8 @@ def restore(change: Change, row: Row) -> None:
 
 def ancestors(change: Change, row: Row, *, rewritten_only: bool = False) -> list[Row]:
     """The versions that lead up to a memory; with `rewritten_only`, those that its own text was made from."""
+    if rewritten_only and not row.rewritten:
+        return []
     before: dict[str | None, list[Row]] = {}
     for version in memories.versions(change.connection, row):
         before.setdefault(version.superseded_by, []).append(version)
@@ -139,9 +149,9 @@ def _end(change: Change, old: Row, new: Row, chain: str) -> None:
 
 def point_message(change: Change, fact: Row, newer_seq: int | None) -> None:
     """The message that a stale fact came from stays, but ranks after the news."""
-    if fact.source_seq is not None and fact.byte_start is not None and fact.byte_end is not None:
-        for message in memories.at(change.connection, fact.stream, [fact.source_seq]):
-            share = (fact.byte_end - fact.byte_start) / max(1, len(message.content.encode()))
+    if span := fact.span:
+        for message in memories.at(change.connection, fact.stream, [span.seq]):
+            share = (span.byte_end - span.byte_start) / max(1, len(message.content.encode()))
             change.update(message, newer_seq=newer_seq, partly_stale=share < 0.5)
 
 

@@ -32,6 +32,17 @@ def upgrade() -> None:
     )
     op.create_index("credentials_secret", "credentials", ["secret_hash"], unique=True)
     op.create_table(
+        "echoes",
+        sa.Column("stream", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("seq", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("fact_seq", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("byte_start", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("byte_end", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("stream", "seq", "fact_seq", "byte_start"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("echoes_fact", "echoes", ["stream", "fact_seq", "seq", "byte_start", "byte_end"])
+    op.create_table(
         "edges",
         sa.Column("stream", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("seq", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -120,6 +131,7 @@ def upgrade() -> None:
         sa.Column("own_valid_until", sa.BigInteger()),
         sa.Column("chain", sa.Text()),
         sa.Column("replaces", sa.Text()),
+        sa.Column("merged_from", sa.Text()),
         sa.Column("newer_seq", sa.BigInteger()),
         sa.Column("partly_stale", sa.Boolean(), nullable=False),
         sa.Column("source_seq", sa.BigInteger()),
@@ -176,6 +188,13 @@ def upgrade() -> None:
     )
     op.create_index("memories_id", "memories", ["id"], unique=True)
     op.create_index(
+        "memories_replaces",
+        "memories",
+        ["stream", "rewritten"],
+        sqlite_where=sa.text("replaces IS NOT NULL"),
+        postgresql_where=sa.text("replaces IS NOT NULL"),
+    )
+    op.create_index(
         "memories_source_seq",
         "memories",
         ["stream", "source_seq"],
@@ -183,6 +202,14 @@ def upgrade() -> None:
         postgresql_where=sa.text("source_seq IS NOT NULL"),
     )
     op.create_index("memories_status", "memories", ["status", "stream", "created_at", "seq"])
+    op.create_index("memories_user", "memories", ["user_id", "status", "stream", "created_at", "seq"])
+    op.create_index(
+        "memories_valid_until",
+        "memories",
+        ["status", "stream", "created_at", "seq"],
+        sqlite_where=sa.text("valid_until IS NOT NULL"),
+        postgresql_where=sa.text("valid_until IS NOT NULL"),
+    )
     op.create_table(
         "mentions",
         sa.Column("stream", sa.Text(), autoincrement=False, nullable=False),
