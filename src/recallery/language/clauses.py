@@ -1,7 +1,7 @@
 """A shallow parser: who does what, to what, when, and how surely."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from itertools import zip_longest
@@ -68,7 +68,7 @@ class Clause:
 
 
 @dataclass(slots=True)
-class _Segment:
+class Segment:
     """The words between two commas or conjunctions, less those that only leave a mark."""
 
     link: str
@@ -107,13 +107,14 @@ def _classes() -> _Classes:
     )
 
 
-def _segments(words: list[Word]) -> list[_Segment]:
-    classes, segments = _classes(), [_Segment("")]
+def segments_of(words: Sequence[Word]) -> list[Segment]:
+    """Cut words at punctuation and conjunctions."""
+    classes, segments = _classes(), [Segment("")]
     for index, word in enumerate(words):
         text, current = word.text, segments[-1]
         if word.kind == "stop" or (word.kind == "grammar" and text in classes.links):
             if current.words or text == ":":
-                segments.append(_Segment(text))
+                segments.append(Segment(text))
             elif word.kind != "stop" and current.link not in ("if", "unless"):
                 current.link = text
         elif word.kind != "name" and (mark := classes.marks.get(text)) is not None:
@@ -161,7 +162,7 @@ def _find_verb(words: list[Word]) -> int | None:
     return found
 
 
-def _starts_with_verb(segment: _Segment, previous: Clause | None) -> bool:
+def _starts_with_verb(segment: Segment, previous: Clause | None) -> bool:
     """Tell "and work at Initech" from "and water", and "Moved to Ghent" from "Work starts at nine"."""
     first, after = segment.words[0], segment.words[1:2]
     if first.kind == "name" or not (first.form or first.text == "used_to" or _is_auxiliary(first)):
@@ -236,7 +237,7 @@ def _time_letter(word: Word) -> str:
     return "U" if word.stem in lemmas("grammar", "units_of_time") else _TIME_LETTERS.get(word.text, "-")
 
 
-def _without_time(words: list[Word], happened: bool, marks: set[str], thing: bool = False) -> list[Word]:
+def without_time(words: list[Word], happened: bool, marks: set[str], thing: bool = False) -> list[Word]:
     """Take out when something happened, leaving marks. A time that is the point ("is on Monday") stays."""
     shape, kept, position = "".join(map(_time_letter, words)), [], 0
     for found in _WHEN.finditer(shape):
@@ -245,6 +246,8 @@ def _without_time(words: list[Word], happened: bool, marks: set[str], thing: boo
         ahead = "X" in found[0] or "tomorrow" in phrase
         if start and words[start - 1].text in ("to", "until", "from") and found.lastgroup != "ago":
             continue
+        if found.lastgroup == "near" and start and words[start - 1].text == "for":
+            marks.add("limited")  # "just for today"
         if found.lastgroup == "since":
             marks.add("ahead" if ahead else "since")
         elif found.lastgroup == "span" and thing and "N" in found[0]:
@@ -253,7 +256,7 @@ def _without_time(words: list[Word], happened: bool, marks: set[str], thing: boo
             marks.add("lasting" if not happened and "year" in phrase else "passing")
         elif happened or found.lastgroup == "ago" or "L" in found[0]:
             long_ago = "Y" in found[0] or (found.lastgroup == "ago" and "year" in phrase)
-            marks.update(("dated", "distant" if long_ago else ""))
+            marks.update(("dated", "distant" if long_ago else "last_year" if "year" in phrase else ""))
         else:
             marks.update(("dated", "ahead" if ahead else "passing" if found.lastgroup == "near" else ""))
             continue
@@ -262,12 +265,16 @@ def _without_time(words: list[Word], happened: bool, marks: set[str], thing: boo
     return kept + words[position:]
 
 
-def _parts(words: list[Word], link: str = "") -> list[Part]:
+def parts_of(words: list[Word], link: str = "") -> list[Part]:
+    """Cut words at prepositions."""
     classes, parts, article = _classes(), [], ""
     content: list[Word] = []
     for word, after in zip_longest(words, words[1:]):
-        if word.text in ("about", "around") and after and after.kind in ("number", "clock"):
+        vague = word.text in ("about", "around") or (word.text == "of" and not content)
+        if vague and after and after.kind in ("number", "clock"):
             continue
+        if word.text == "a" and content and after and after.stem in lemmas("grammar", "units_of_time"):
+            word = _link("per")
         if word.text == "of" and content and after and "month" in (after.kind, content[-1].kind):
             continue  # "3rd of March" is one value
         if word.kind != "grammar":
@@ -307,14 +314,16 @@ def _subject(words: list[Word], marks: set[str], language: str) -> tuple[str, tu
         marks.add("new")
     if not {"old", "former", "previous", "ex"}.isdisjoint(texts):
         marks.add("former")
-    head, *modifiers = _parts([word for word in words if word.text not in ("new", "current")]) or [Part("", ())]
+    head, *modifiers = parts_of([word for word in words if word.text not in ("new", "current")]) or [Part("", ())]
+    if any(part.link in ("from", "before", "after", "without") for part in modifiers):
+        marks.add("contrary")  # "The flight from Denver" has the nouns of "the flight to Denver".
     nouns = [word for part in modifiers for word in part.words] + list(head.words[:: 1 if language == "en" else -1])
     if language != "en":
         nouns.sort(key=lambda word: word in head.words and word.stem in lemmas("updates", "attributes"))
     return "i" if "my" in texts else "we" if "our" in texts else "", tuple(nouns), before
 
 
-def _inherited(segment: _Segment, at: int, previous: Clause) -> tuple[str, tuple[Word, ...]]:
+def _inherited(segment: Segment, at: int, previous: Clause) -> tuple[str, tuple[Word, ...]]:
     """Give a clause that has no subject, or only a pronoun, the subject of the one before."""
     segment.marks |= previous.marks & {"unsure", "indefinite", "pointing", "pending", "former"}
     if (at and previous.person and not previous.subject) or segment.link in ("which", "who"):
@@ -341,7 +350,7 @@ def _mark_wording(words: list[Word], tail: list[Word], parts: list[Part], marks:
     marks.discard("")
 
 
-def _clause(segment: _Segment, at: int, fronted: list[Word], previous: Clause | None, language: str) -> Clause:
+def _clause(segment: Segment, at: int, fronted: list[Word], previous: Clause | None, language: str) -> Clause:
     words, marks = segment.words, segment.marks
     if "never" in marks:
         marks.add("not")
@@ -364,9 +373,9 @@ def _clause(segment: _Segment, at: int, fronted: list[Word], previous: Clause | 
     if language == "pl" and verb in lemmas("updates", "changing"):  # Polish changes things "on" their new value.
         tail = [_link("to") if word.text == "on" else word for word in tail]
     happened = tense in ("past", "perfect") or not marks.isdisjoint(("ended", "started", "decided"))
-    parts = _parts(tail := _without_time(tail, happened, marks, thing=bool(subject) and not person))
+    parts = parts_of(tail := without_time(tail, happened, marks, thing=bool(subject) and not person))
     if fronted:
-        parts += _parts(_without_time(fronted, happened, marks), "in")
+        parts += parts_of(without_time(fronted, happened, marks), "in")
     _mark_wording(words, tail, parts, marks)
     negated = "not" in marks and "anymore" not in marks
     return Clause(person, subject, verb, tense, passive, negated, frozenset(marks), tuple(parts), language)
@@ -376,7 +385,7 @@ def _link(text: str) -> Word:
     return Word(text, text, text, "grammar")
 
 
-def _fragment(segments: list[_Segment], language: str) -> Clause | None:
+def _fragment(segments: list[Segment], language: str) -> Clause | None:
     """Read a note with no verb, such as "Deadline: 3 March" or "Dentist on Monday", as if it had "is"."""
     segments = [segment for segment in segments if segment.words]
     if not segments:
@@ -390,25 +399,29 @@ def _fragment(segments: list[_Segment], language: str) -> Clause | None:
     )
     if not at:
         return None
-    joined = _Segment("", [*words[:at], Word("is", "is", "be", form="s"), *words[at:], *rest], marks | {"fragment"})
+    joined = Segment("", [*words[:at], Word("is", "is", "be", form="s"), *words[at:], *rest], marks | {"fragment"})
     return _clause(joined, at, [], None, language)
 
 
-def _led(segment: _Segment) -> list[Word]:
+def _led(segment: Segment) -> list[Word]:
     return [_link("since"), *segment.words] if segment.link == "since" else segment.words
 
 
-def _extended(clause: Clause, segment: _Segment) -> Clause:
+def _extended(clause: Clause, segment: Segment) -> Clause:
     """Add words that have no verb of their own ("and tea", "not Vim") to the clause before them."""
     marks = set(segment.marks)
     link = "instead_of" if "not" in marks else segment.link if segment.link.isalpha() else "and"
-    parts = _parts(_without_time(_led(segment), clause.tense in ("past", "perfect"), marks), link)
+    parts = parts_of(without_time(_led(segment), clause.tense in ("past", "perfect"), marks), link)
     marks -= {"not", "", *(("ended", "anymore", "history") if parts else ())}
     return replace(clause, parts=clause.parts + tuple(parts), marks=clause.marks | marks)
 
 
+def _is_name(words: list[Word]) -> bool:
+    return {word.kind for word in words if word.text != "the"} == {"name"}
+
+
 def _clauses(words: list[Word], language: str) -> Iterator[Clause]:
-    segments, previous = _segments(words), None
+    segments, previous = segments_of(words), None
     links = {segment.link for segment in segments}
     unsure = not links.isdisjoint(("if", "unless", "whether", "?"))
     limited = {"limited"} if not links.isdisjoint(("when", "whenever", "while", "until")) else set()
@@ -425,10 +438,17 @@ def _clauses(words: list[Word], language: str) -> Iterator[Clause]:
                 yield previous
                 unsure = unsure or previous.verb in _REPORTS
             segment.marks |= carried | limited | ({"unsure"} if unsure else set())
-            if segment.link in spellings("grammar", "subordinators"):
+            if segment.link == "since" and at > 1 and segment.words[at - 1].text in ("i", "we"):
+                segment.words, at = segment.words[at - 1 :], 1  # "Since May I live in Ghent"
+                segment.marks.add("since")
+            elif segment.link in spellings("grammar", "subordinators"):
                 segment.marks.add("aside")
             if fronted and segment.link == "and" and segment.words[0].text == "i":
                 segment.words[0], fronted = _link("we"), [_link("with"), *fronted]
+            elif at and segment.link == "and" and not previous and _is_name(fronted) and _is_name(segment.words[:at]):
+                # "Ana and Rui married" is read as "Ana married with Rui".
+                partner = [_link("with"), *segment.words[:at]]
+                segment.words, at, fronted = fronted + segment.words[at:], len(fronted), partner
             previous, fronted, carried = _clause(segment, at, fronted, previous, language), [], set()
     if previous := previous or (None if unsure else _fragment(segments, language)):
         yield previous

@@ -209,6 +209,7 @@ def _speakers_of(token: str) -> tuple[str, ...]:
         lexicon = _lexicon(language)
         known = lower in lexicon.exact or key in lexicon.verbs or lexicon.phrases.match([key]) or key in lexicon.stems
         known = known or (len(key) > 3 and key in lexicon.phrases.longest)
+        known = known or (token.islower() and not set(wordlists.load("gloss")[language]["letters"]).isdisjoint(token))
         if known or _guess(lower, lexicon) or any(map(lower.endswith, lexicon.clitics)):
             languages.append(language)
     return tuple(languages)

@@ -15,11 +15,11 @@ from recallery.language.change.claims import (
     listed,
     stems_of,
 )
-from recallery.language.change.endings import by_ending, by_return, by_succession, states_of, successors
-from recallery.language.change.news import by_handover, by_news
-from recallery.language.change.reading import statement
+from recallery.language.change.endings import by_ending, by_finishing, by_return, by_succession, states_of, successors
+from recallery.language.change.reading import Statement, statement
+from recallery.language.change.revision import change_at, revises
 from recallery.language.change.slots import by_slot
-from recallery.language.change.subjects import same_subject, speaks_for
+from recallery.language.change.subjects import by_handover, same_subject, speaks_for
 from recallery.language.change.values import by_value
 from recallery.language.change.verdict import COMPATIBLE, REPLACES, SUSPECTED, Verdict, surely
 from recallery.language.spelling import plain
@@ -27,7 +27,9 @@ from recallery.language.spelling import plain
 __all__ = ["Verdict", "compare", "same_topic", "update_keys"]
 
 _MOST_KEYS = 12
+_LONGEST_REVISION = 24
 _UNIDENTIFIED = frozenset({"indefinite", "pointing", "former"})
+_QUALIFIED = _UNIDENTIFIED | {"history", "distant", "passing", "limited", "intent", "contrary"}
 
 
 def _is_beside_the_point(claim: Claim) -> bool:
@@ -59,7 +61,7 @@ def _is_doubtful(claim: Claim) -> bool:
     jotted = "fragment" in marks and not claim.attribute and not claim.changed
     # "I cancelled yoga today" and "I sold my old phone" leave the habit and the new phone.
     one_off = (claim.verb == "cancel" and "dated" in marks and not any(atom.named for atom in claim.atoms)) or (
-        claim.verb in listed("ending") and not claim.stems.isdisjoint(("old", "other", "spare"))
+        claim.verb in listed("ending") | {"close"} and not claim.stems.isdisjoint(("old", "other", "spare"))
     )
     qualified = claim.personal and not marks.isdisjoint(("pending", "distant", "aside", "ahead", "must"))
     return under_way or only_decided or jotted or one_off or qualified or "limited" in marks
@@ -69,6 +71,8 @@ def _ceiling(earlier: Claim, later: Claim) -> Verdict:
     """Return the most that can be concluded, given how each claim is qualified."""
     if _is_beside_the_point(later) or not earlier.marks.isdisjoint(_UNIDENTIFIED) or "history" in earlier.marks:
         return COMPATIBLE
+    if "new" in later.marks and later.head and later.personal and not later.attribute:
+        return COMPATIBLE  # a new dog is one more
     if later.head in listed("several") and not any(word.kind == "name" for word in later.subject):
         return SUSPECTED if later.changed else COMPATIBLE
     tally = earlier.clause.tense == "perfect" and earlier.verb != CHANGE and not later.changed
@@ -77,7 +81,7 @@ def _ceiling(earlier: Claim, later: Claim) -> Verdict:
 
 
 def _by_wording(earlier: Claim, later: Claim) -> Verdict:
-    verdict = max(rule(earlier, later) for rule in (by_ending, by_return, by_succession))
+    verdict = max(rule(earlier, later) for rule in (by_ending, by_finishing, by_return, by_succession))
     if not later.old:
         return max(verdict, by_value(earlier, later))
     # "Moved from 9 to 10" names the value that it ends; any other value is at most in doubt.
@@ -101,7 +105,7 @@ def _judge(earlier: Claim, later: Claim, terse: bool) -> Verdict:
         verdict = by_handover(earlier, later)
     if verdict < REPLACES and not terse:
         return COMPATIBLE  # in running talk, a loose likeness is mostly chance
-    return min(ceiling, verdict or by_news(earlier, later))
+    return min(ceiling, verdict)
 
 
 def _keys(claim: Claim) -> Iterator[str]:
@@ -120,6 +124,8 @@ def _keys(claim: Claim) -> Iterator[str]:
     yield from [atom.kind for atom in claim.atoms if atom.kind in listed("rivals")][:1]
     if not claim.personal:
         return
+    if any(slot.name == "age" for slot in claim.slots):
+        yield from (f"{word.stem}:age" for word in claim.subject if word.kind == "name")
     if claim.nouns and not claim.head and not claim.slots and (not things or verb == CHANGE or eventful):
         yield who  # a name with no more to go by may be a product: "Atlas launches in May"
     if not things or (claim.holds and verb not in listed("lifelong") and verb not in ("be", CHANGE)):
@@ -129,19 +135,56 @@ def _keys(claim: Claim) -> Iterator[str]:
         yield from [f"{who}:{state}" for state, ends in successors().items() if state in states or ends & states][:2]
 
 
+def _keys_of_news(said: Statement) -> list[str]:
+    """News is compared even where it cannot be parsed, by its first nouns."""
+    if not _may_revise(said):
+        return []
+    nouns = (word.stem for word in said.words if word.kind in ("word", "name") and word.form != "past")
+    return [noun for noun in nouns if noun not in listed("light") and noun not in listed("linking")][:4]
+
+
+def _may_revise(said: Statement) -> bool:
+    if len(said.words) > _LONGEST_REVISION:
+        return False
+    return change_at(said.words) is not None or any(word.text in ("now", "new", "correction") for word in said.words)
+
+
+def _may_leave_standing(earlier: Claim, later: Claim) -> bool:
+    """Tell whether a change may be long past, since undone, or to an end where the earlier claim gives a start."""
+    if later.verb != CHANGE:
+        return False
+    stretched = later.clause.verb in ("extend", "shorten") and any(atom.kind in TIMES for atom in later.atoms)
+    is_end = not listed("ends").isdisjoint((earlier.verb, *earlier.nouns, *earlier.stems))
+    long_past = "distant" in later.marks or ("last_year" in later.marks and not later.personal)
+    return long_past or later.clause.part("then") is not None or (stretched and not is_end)
+
+
+def _is_revised(before: Statement, after: Statement) -> bool:
+    if len(before.claims) != 1 or not before.whole:
+        return False
+    [earlier] = before.claims
+    return earlier.marks.isdisjoint(_QUALIFIED) and revises(earlier, after.words)
+
+
 def update_keys(text: str, speaker: str | None = None) -> frozenset[str]:
     """Return a few short keys. One statement can update another only if they share a key."""
-    keys = dict.fromkeys(key for claim in statement(text, speaker).claims for key in _keys(claim))
+    said = statement(text, speaker)
+    keys = dict.fromkeys([*(key for claim in said.claims for key in _keys(claim)), *_keys_of_news(said)])
     return frozenset(list(keys)[:_MOST_KEYS])
 
 
 def compare(earlier: str, later: str, earlier_speaker: str | None = None, later_speaker: str | None = None) -> Verdict:
     """Judge what `later` does to `earlier`. `REPLACES` means that nothing the earlier text says still holds."""
     after = statement(later, later_speaker)
-    news = after.claims
-    if not news or earlier == later:
+    news, may_revise = after.claims, _may_revise(after) and earlier_speaker == later_speaker
+    if not (news or may_revise) or earlier == later:
         return COMPATIBLE
     before = statement(earlier, earlier_speaker)
+    lasting = not any(_may_leave_standing(old, new) for old in before.claims for new in news)
+    if may_revise and _is_revised(before, after):
+        return surely(lasting)
+    if not news:
+        return COMPATIBLE
     terse = before.terse and after.terse
     # What the later text repeats still holds, whatever else it says: "I live in Porto and in Ghent".
     verdicts = [
@@ -153,7 +196,7 @@ def compare(earlier: str, later: str, earlier_speaker: str | None = None, later_
     two_speakers = earlier_speaker and later_speaker and plain(earlier_speaker) != plain(later_speaker)
     # Words that were not understood may qualify a bare restatement.
     clear = after.whole or any(claim.changed for claim in news)
-    return surely(before.whole and clear and not two_speakers and min(verdicts) == REPLACES)
+    return surely(before.whole and clear and lasting and not two_speakers and min(verdicts) == REPLACES)
 
 
 def _repeats(earlier: Claim, later: Claim) -> bool:

@@ -7,7 +7,7 @@ from recallery.language.clauses import Clause, Part
 from recallery.language.gloss import Word
 from recallery.language.vocabulary import groups, lemmas, spellings
 
-CHANGE = "change"
+CHANGE = "is now"
 """The verb of a claim that only names a new value ("moved to Friday"), and so fits any verb."""
 PLACES = frozenset({"city", "region", "country"})
 PLAIN = frozenset({"word", "quality"})

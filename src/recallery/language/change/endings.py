@@ -22,8 +22,9 @@ def _gone(claim: Claim) -> tuple[str, set[str]] | None:
         return ("", stems_of(claim.old)) if claim.holds else None
     if claim.denied:
         return (claim.verb, set(claim.stems)) if claim.holds or "ended" in claim.marks else None
-    if claim.verb in listed("ending") and claim.clause.tense in ("past", "perfect"):
-        if claim.clause.passive:
+    shut = claim.verb == "close" and "account" in claim.stems
+    if (shut or claim.verb in listed("ending")) and claim.clause.tense in ("past", "perfect"):
+        if claim.clause.passive and not (claim.parts and not claim.parts[0].link):
             return "", set(claim.nouns)
         if claim.parts and claim.parts[0].article != "a" and claim.parts[0].link in ("", "from", "with", "of"):
             return "", set(claim.stems)
@@ -54,7 +55,8 @@ def by_ending(earlier: Claim, later: Claim) -> Verdict:
 
 def _ends_all(earlier: Claim, later: Claim, gone: set[str]) -> Verdict:
     """An ending may leave some of the earlier claim standing: another item of a list, or another use."""
-    if later.verb == "leave" and gone != {"job"} and not any(slot.name == "employer" for slot in earlier.slots):
+    belonged = earlier.verb in ("attend", "learn") or any(slot.name == "employer" for slot in earlier.slots)
+    if later.verb == "leave" and gone != {"job"} and not belonged:
         return SUSPECTED
     if later.verb == "sell" and not earlier.attribute and earlier.verb not in ("have", "drive", "ride", "use", CHANGE):
         return SUSPECTED
@@ -82,6 +84,13 @@ def _is_the_point(claim: Claim, gone: set[str]) -> bool:
         return False  # one of several
     nouns = [word.stem for word in words if word.kind == "word" and word.sort not in TIMES]
     return next((noun for noun in reversed(nouns) if noun not in listed("light")), "") in gone
+
+
+def by_finishing(earlier: Claim, later: Claim) -> Verdict:
+    """What was under way is done: "I am reading Dune", then "I finished Dune"."""
+    done = later.verb == "end" and later.clause.tense in ("past", "perfect") and not later.denied and later.parts
+    under_way = earlier.clause.tense == "ongoing" and not earlier.denied and earlier.stems
+    return REPLACES if done and under_way and stems_of(later.parts[0].words) == earlier.stems else COMPATIBLE
 
 
 def by_return(earlier: Claim, later: Claim) -> Verdict:
@@ -113,7 +122,7 @@ def states_of(claim: Claim) -> set[str]:
     """Return the words that say how the subject is: the verb, or what follows "is"."""
     first = (
         claim.parts[0].words
-        if claim.parts and claim.verb in ("be", "have", "get", "give", "become", "go", CHANGE)
+        if claim.parts and claim.verb in ("be", "have", "get", "give", "become", "go", "land", "find", CHANGE)
         else ()
     )
     return {claim.verb, *(word.stem for word in first[-1:])}
@@ -124,16 +133,19 @@ def by_succession(earlier: Claim, later: Claim) -> Verdict:
     if (
         earlier.denied
         or later.denied
-        or not (earlier.verb == "be" or earlier.clause.passive or earlier.clause.tense == "ongoing")
+        or not (earlier.verb in ("be", "date") or earlier.clause.passive or earlier.clause.tense == "ongoing")
     ):
         return COMPATIBLE
     for state in states_of(earlier) & successors().keys():
         if not successors()[state].isdisjoint(states_of(later)):
             others = earlier.stems - {state} - later.stems, later.stems - successors()[state] - earlier.stems
+            if later.clause.passive or later.verb == "separate":  # when and where it happened is no condition
+                others = others[0], others[1] - listed("occasions")
             if not earlier.personal and others[1] and not later.changed:
                 return COMPATIBLE
             linked = all(atom.link in ("to", "with") or atom.stem not in others[0] for atom in earlier.atoms)
-            direct = later.verb in ("be", "get", "become", CHANGE) or later.clause.passive or not later.parts
+            direct = later.verb in ("be", "get", "become", CHANGE) or later.clause.passive
+            direct = direct or (not later.parts or (later.verb in ("separate", "divorce") and not others[1]))
             return surely(
                 earlier.holds and linked and (earlier.personal or not others[1]) and (direct or state == "unemployed")
             )

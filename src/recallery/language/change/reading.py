@@ -11,10 +11,13 @@ from recallery.language.change.claims import (
 )
 from recallery.language.change.slots import slots_of
 from recallery.language.clauses import Clause, Part, parse_opening
+from recallery.language.gloss import Word
 from recallery.language.sentences import LONGEST_SENTENCE
 from recallery.language.spelling import plain
 from recallery.language.vocabulary import groups
 
+_FULL_STOP = Word(".", ";", ";", "stop")
+_MANAGER = Word("manager", "manager", "manager")
 _SWAPS = frozenset({"replace", "swap", "trade"})
 _PLACED = frozenset({"schedule", "set", "hold", "locate", "plan"})
 
@@ -27,6 +30,8 @@ def _swapped(claim: Claim) -> Claim | None:
         rest = [part for part in claim.parts if part not in (direct, new)]
         parts = (replace(new, link=""), *rest)
         return replace(claim, subject=subject, verb=CHANGE, parts=parts, old=old, changed=True)
+    if direct and claim.clause.verb == "trade" and direct.article in ("the", "my") and len(claim.parts) == 1:
+        return replace(claim, verb="sell")
     if direct and claim.subject and claim.subject[-1].sort and claim.subject[-1].kind == "name":
         return replace(claim, subject=(), verb=CHANGE, parts=(Part("", claim.subject),), old=direct.words, changed=True)
     return None
@@ -43,7 +48,7 @@ def _changed(claim: Claim) -> Claim:
         return replace(claim, changed=True, old=source.words if source and not direct else ())
     owner, subject = claim.owner, claim.subject
     if direct:
-        whose = claim.subject if not claim.owner and direct.article == "my" else ()
+        whose = claim.subject if direct.article == "my" else ()
         of_what = tuple(word for part in clause.parts[1:2] if part.link in ("of", "for") for word in part.words)
         owner, subject = owner if direct.article in ("my", "") else "", whose + of_what + direct.words
     rest = [part for part in clause.parts if part not in (direct, source, new) and not set(part.words) <= set(subject)]
@@ -53,12 +58,33 @@ def _changed(claim: Claim) -> Claim:
 
 def _reports_change(claim: Claim) -> bool:
     clause = claim.clause
+    if claim.verb in listed("succeeding") and clause.part("as"):
+        return False
     if claim.verb in listed("changing"):
+        if clause.tense == "order":
+            return False  # "Update 3 on the build"
         return clause.tense != "present" or clause.passive or not clause.marks.isdisjoint(("decided", "now"))
     # Any verb will do in "the price climbed to $40".
     target = clause.parts[0] if clause.parts else Part("", ())
     to_figure = target.link == "to" and any(word.kind in ("number", "clock", "month") for word in target.words[:1])
     return to_figure and clause.tense in ("past", "perfect") and not claim.personal
+
+
+def _as_post(claim: Claim) -> Claim:
+    """Restate "I report to Rui", "I have a new manager, Rui" and "Rui succeeded Ana as manager" with "is"."""
+    links = [part.link for part in claim.parts]
+    if claim.verb == "have" and not claim.subject and links == ["", "and"]:
+        post, holder = ([word for word in part.words if word.text != "new"] for part in claim.parts)
+        named = {word.kind for word in holder} == {"name"}
+        if len(post) < len(claim.parts[0].words) and named and post and post[-1].stem in listed("attributes"):
+            return replace(claim, subject=tuple(post), verb="be", parts=(Part("", tuple(holder)),), changed=True)
+    if claim.verb == "report" and not claim.subject and links == ["to"]:
+        return replace(claim, subject=(_MANAGER,), verb="be", parts=(replace(claim.parts[0], link=""),))
+    if claim.verb in listed("succeeding") and not claim.holds and "as" in links and not claim.clause.passive:
+        role, *rest = claim.parts[links.index("as") :]
+        parts = (replace(role, link="", article=role.article or "the"), *rest)
+        return replace(claim, clause=replace(claim.clause, tense="present"), verb="be", parts=parts, changed=True)
+    return claim
 
 
 def _turned_round(claim: Claim, speaker: str) -> Claim:
@@ -92,13 +118,16 @@ def _claim(clause: Clause, speaker: str) -> Claim | None:
     needs_to = verb == "need" and (not clause.subject or clause.part("to") is not None)
     if needs_to or verb in listed("intending") or (clause.tense == "future" and not clause.subject):
         clause = replace(clause, marks=marks | {"intent"})
-    parts = tuple(part for part in clause.parts if part.link != "instead_of")
+    causes = ("because", "after") if "now" in marks or clause.verb in listed("changing") else ()
+    parts = tuple(part for part in clause.parts if part.link not in ("instead_of", "since", *causes))
     if clause.verb == "set" and verb == "be" and parts and parts[0].link == "to":
         parts = (replace(parts[0], link=""), *parts[1:])
     old = tuple(word for part in clause.parts if part.link == "instead_of" for word in part.words)
     changed = bool(old) or not marks.isdisjoint(("now", "new", "ended", "decided"))
     claim = Claim(clause, speaker if clause.person else "", clause.subject, verb, parts, old, denied, changed)
-    return _described(_changed(claim) if not denied and _reports_change(claim) else _turned_round(claim, speaker))
+    return _described(
+        _changed(claim) if not denied and _reports_change(claim) else _turned_round(_as_post(claim), speaker)
+    )
 
 
 def _described(claim: Claim) -> Claim:
@@ -129,6 +158,7 @@ class Statement:
 
     claims: tuple[Claim, ...]
     whole: bool
+    words: tuple[Word, ...]
 
     @property
     def terse(self) -> bool:
@@ -149,6 +179,7 @@ def _statement(opening: str, speaker: str | None) -> Statement:
     return Statement(
         tuple(claim for claim in claims if claim)[:12],
         all(claims) and len(claims) <= 12 and not unread and len(opening) <= LONGEST_SENTENCE,
+        tuple(word for sentence in sentences for word in (*sentence.words, _FULL_STOP)),
     )
 
 

@@ -11,7 +11,7 @@ from recallery.language.vocabulary import lemmas
 
 
 def same_subject(earlier: Claim, later: Claim) -> bool:
-    if earlier.nouns != later.nouns:
+    if earlier.nouns != later.nouns or ("contrary" in earlier.marks) != ("contrary" in later.marks):
         return False
     # "The rent" may be "my rent", but "the manager" need not be "my manager".
     one_unowned = not (earlier.owner and later.owner) and bool(earlier.head) and not earlier.personal
@@ -30,6 +30,9 @@ def speaks_for(earlier: Claim, later: Claim) -> Verdict:
         return _speaks_for_thing(earlier, later) if not earlier.personal else COMPATIBLE
     if not earlier.nouns and earlier.clause.person == "we" and later.nouns <= listed("teams"):
         return REPLACES
+    aged = any(slot.name == "age" for slot in later.slots) and later.verb == "turn"
+    if aged and not later.head and later.nouns < earlier.nouns and earlier.personal:
+        return REPLACES  # "my daughter Lily" is "Lily"
     return _names_again(earlier, later) if later.changed else COMPATIBLE
 
 
@@ -73,3 +76,12 @@ def _names_again(earlier: Claim, later: Claim) -> Verdict:
     added = [word for word in later.subject if word.stem not in earlier.nouns]
     named = earlier.personal and earlier.head and earlier.owner == later.owner and earlier.nouns < later.nouns
     return SUSPECTED if named and all(word.kind == "name" for word in added) else COMPATIBLE
+
+
+def by_handover(earlier: Claim, later: Claim) -> Verdict:
+    """Someone else now holds a post: "Maria leads the team", then "Jonas now leads the team"."""
+    people = all(claim.subject and not claim.head and not claim.denied for claim in (earlier, later))
+    same_post = earlier.verb == later.verb and earlier.verb in listed("held") and earlier.stems == later.stems
+    if people and same_post and earlier.parts and earlier.parts[0].article != "a" and earlier.nouns != later.nouns:
+        return surely(later.changed and earlier.holds)
+    return COMPATIBLE

@@ -35,7 +35,27 @@ def by_value(earlier: Claim, later: Claim) -> Verdict:
     if not kinds:
         return _by_words(earlier, later, old, new)
     values = [atom for atom in old if atom.kind in kinds]
+    if _is_series(earlier, later, values[0]):
+        return COMPATIBLE
     return min(_one_at_a_time(earlier, later, values[0], attribute), _all_else_equal(earlier, later, kinds, old, new))
+
+
+def _is_series(earlier: Claim, later: Claim, value: Atom) -> bool:
+    """Tell "note 3" and "note 4", which are two things, from two values of one thing."""
+    if later.clause.tense == "order" and not later.attribute:
+        return later.marks.isdisjoint(("always", "never", "now")) or (value.link == "" and value.kind == "number")
+    if later.changed or earlier.attribute or _single_valued(earlier, value.link):
+        return False
+    if "fragment" in later.marks or value.kind == "identifier":
+        return True
+    if value.kind != "number":
+        return False
+    if value.named:  # a version, as in "runs Node 22", or the label of a port or a room
+        return not any(atom.named and atom.kind != "number" for atom in earlier.atoms) and (
+            earlier.stems.isdisjoint(listed("attributes") - {"number"})
+        )
+    rate = any(atom.kind == "rhythm" or atom.link == "per" for atom in earlier.atoms)
+    return not (rate or (earlier.verb in ("have", "be") and len(earlier.atoms) > 1))
 
 
 def _same_verb(earlier: Claim, later: Claim) -> bool:
@@ -48,7 +68,7 @@ def _same_verb(earlier: Claim, later: Claim) -> bool:
 
 def _differences(one: Claim, other: Claim) -> list[Atom]:
     known = other.stems | other.nouns | listed("light")
-    atoms = [atom for atom in one.atoms if atom.stem not in known]
+    atoms = [a for a in one.atoms if a.stem not in known or (a.link == "per" and a.stem not in other.stems)]
     # The 12 of "iPhone 12" goes with its name.
     names = {atom.link for atom in atoms if atom.named and atom.kind != "number"}
     return [atom for atom in atoms if not (atom.named and atom.kind == "number" and atom.link in names)]
@@ -85,7 +105,8 @@ def _all_else_equal(earlier: Claim, later: Claim, kinds: set[str], old: list[Ato
     if not later.changed and not _same_shape(earlier, later):
         return SUSPECTED if not (old_rest or new_rest) else COMPATIBLE
     reworded = earlier.nouns != later.nouns or (earlier.verb != later.verb and later.verb != CHANGE)
-    if reworded and new_rest and not times:
+    bare = kinds == {"number"} and not later.nouns - {"version"} <= earlier.nouns | earlier.stems
+    if reworded and (new_rest or bare) and not times:
         return doubt  # "the flat is now 60 square metres" is not its price
     if old_rest and new_rest:
         return doubt if not earlier.personal or earlier.stems & later.stems else COMPATIBLE
@@ -96,6 +117,8 @@ def _all_else_equal(earlier: Claim, later: Claim, kinds: set[str], old: list[Ato
             return SUSPECTED
     # News may add detail to its value ("Friday at 3"), but not a condition ("on Fridays").
     details = all(atom.kind in ("clock", "date") if times else atom.link in new_links for atom in new_rest)
+    if not times and not any(atom.named for atom in new if atom.kind in kinds):
+        details = details and all(atom.kind not in PLAIN for atom in new_rest)  # "2 tenants" is no sum of money
     if new_rest and not (later.changed and details and (times or all(atom.kind not in TIMES for atom in new_rest))):
         return doubt
     left_over = any(
@@ -114,6 +137,8 @@ def _one_at_a_time(earlier: Claim, later: Claim, value: Atom, attribute: bool) -
     if value.kind == "occupation" and earlier.personal:
         return SUSPECTED if later.changed else COMPATIBLE
     old, new = _place_of(earlier), _place_of(later)
+    if earlier.personal and bool(old) != bool(new) and verb == "be":
+        return COMPATIBLE  # who someone is, and where from
     if value.kind == "place" and old and new and (verdict := place_verdict(old, new, later.changed)) < REPLACES:
         return verdict
     if value.kind in ("weekday", "daypart") and not later.changed and not attribute:
@@ -152,7 +177,7 @@ def _by_news_of(earlier: Claim, later: Claim, value: Atom, verb: str) -> Verdict
     if verb in listed("gathering") and later.verb != CHANGE:
         if value.kind == "number" and not earlier.stems.isdisjoint(listed("attributes")):
             return REPLACES  # "now listens on port 9090"
-        return SUSPECTED if rivals or purpose or verb not in listed("lifelong") else COMPATIBLE
+        return SUSPECTED if rivals or verb == "learn" else COMPATIBLE
     if later.verb == CHANGE and verb not in listed("using") and value.named and earlier.personal and not later.nouns:
         return COMPATIBLE
     if verb == "be" and "quality" in {atom.kind for atom in earlier.atoms}:
@@ -170,7 +195,7 @@ def _by_rivalry(earlier: Claim, later: Claim, value: Atom, verb: str) -> Verdict
     if verb == "prefer" or earlier.clause.tense == "order":
         return surely(value.kind in listed("opposites")) if value.kind != "name" or purpose else COMPATIBLE
     alike = value.kind in listed("rivals") or (purpose and (value.kind != "name" or verb == "use"))
-    return SUSPECTED if alike or not earlier.personal else COMPATIBLE
+    return SUSPECTED if alike else COMPATIBLE
 
 
 def _place_of(claim: Claim) -> Slot | None:
@@ -212,13 +237,20 @@ def _by_reversal(earlier: Claim, later: Claim) -> Verdict:
     return COMPATIBLE
 
 
+def _is_put_elsewhere(earlier: Claim, later: Claim) -> bool:
+    """Match "the key is under the mat" with "I moved the key to the shed"."""
+    lies = earlier.verb == "be" and not earlier.personal and earlier.parts[0].link in ("in", "under", "on", "behind")
+    return lies and later.verb == CHANGE and later.clause.verb == "move" and earlier.nouns == later.nouns
+
+
 def _by_words(earlier: Claim, later: Claim, old: list[Atom], new: list[Atom]) -> Verdict:
     """The values are words of no known kind, so only the wording around them can tell."""
     if old[0].link != new[0].link and CHANGE not in (earlier.verb, later.verb):
         return COMPATIBLE
-    if all(any(atom.kind not in PLAIN for atom in atoms) for atoms in (old, new)):
+    if all(any(atom.kind not in PLAIN | {"spot"} for atom in atoms) for atoms in (old, new)):
         # An editor against a database; but a thing that is "now" somewhere else has moved.
-        return SUSPECTED if later.changed and later.nouns and old[0].link and earlier.verb == later.verb else COMPATIBLE
+        moved = later.changed and not later.personal and old[0].link and earlier.verb == later.verb
+        return SUSPECTED if moved else COMPATIBLE
     one_part = all(len({atom.link for atom in atoms}) == 1 for atoms in (old, new))
     alike = one_part and old[-1].kind == new[-1].kind == "word"
     heads = {claim.parts[0].words[-1].stem for claim in (earlier, later) if claim.parts[0].words}
@@ -233,8 +265,13 @@ def _by_words(earlier: Claim, later: Claim, old: list[Atom], new: list[Atom]) ->
             and earlier.verb not in listed("gathering")
         )
         single = earlier.attribute or placed or _single_valued(earlier, old[0].link)
-        return SUSPECTED if alike and (single or (same_head and earlier.verb in ("prefer", "use"))) else COMPATIBLE
+        return SUSPECTED if alike and (single or (same_head and earlier.verb == "prefer")) else COMPATIBLE
+    if _is_put_elsewhere(earlier, later):
+        places = all(atom.kind in ("word", "spot") and atom.stem not in listed("sides") for atom in old + new)
+        return surely(len(earlier.parts) == 1 and places and later.parts[0].article in ("the", "my"))
     vague = later.verb == CHANGE or earlier.verb == "be" or earlier.verb in listed("lifelong")
     if vague and not later.nouns:
-        return SUSPECTED if earlier.stems & later.stems else COMPATIBLE
+        return SUSPECTED if earlier.stems & later.stems and not earlier.parts[1:] else COMPATIBLE
+    if later.personal and not same_head and not earlier.attribute and not earlier.stems & later.stems:
+        return COMPATIBLE  # a person does many things
     return surely(alike and not old[0].link and (earlier.attribute or (same_head and earlier.verb == "prefer")))
