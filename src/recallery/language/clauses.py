@@ -34,6 +34,7 @@ class Part:
     words: tuple[Word, ...]
     article: str = ""
     """`a`, `the`, `my` (any possessive), `that` (a pointer or a pronoun), `no`, or empty."""
+    after_comma: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -412,6 +413,7 @@ def _extended(clause: Clause, segment: Segment) -> Clause:
     marks = set(segment.marks)
     link = "instead_of" if "not" in marks else segment.link if segment.link.isalpha() else "and"
     parts = parts_of(without_time(_led(segment), clause.tense in ("past", "perfect"), marks), link)
+    parts = [replace(part, after_comma=segment.link == ",") for part in parts]
     marks -= {"not", "", *(("ended", "anymore", "history") if parts else ())}
     return replace(clause, parts=clause.parts + tuple(parts), marks=clause.marks | marks)
 

@@ -196,6 +196,7 @@ def compare(earlier: str, later: str, earlier_speaker: str | None = None, later_
     two_speakers = earlier_speaker and later_speaker and plain(earlier_speaker) != plain(later_speaker)
     # Words that were not understood may qualify a bare restatement.
     clear = after.whole or any(claim.changed for claim in news)
+    clear = clear and not any(claim.verb == "be" and not claim.parts for claim in news)  # "..., at work that is"
     return surely(before.whole and clear and lasting and not two_speakers and min(verdicts) == REPLACES)
 
 

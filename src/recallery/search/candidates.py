@@ -23,8 +23,8 @@ _SPARE = 10
 _PER_IMPORTANCE, _PER_FEEDBACK, _FOR_BEING_NEW = 0.04, 0.3, 0.002
 # The query may be about the rest of a partly stale message, so the news goes ahead only if it matches too.
 _NEWS_SHARE_OF_MESSAGE = 0.6
-# Unlinked news is looked for among this many candidates, down to this share of the best one's odds.
-_NEWS_DEPTH, _NEWS_ODDS = 3, 0.02
+# Unlinked news is looked for among this many candidates, down to this share of the best one's score.
+_NEWS_DEPTH, _NEWS_SHARE = 3, 0.25
 by_score = attrgetter("score", "seq")
 
 
@@ -101,7 +101,7 @@ class Selector:
         """Let a runner-up that probably outdates the best candidate go ahead of it, though no link says so."""
         for place, newer in enumerate(found[1:_NEWS_DEPTH], 1):
             best = found[0]
-            in_reach = newer.score * (1 - best.score) >= _NEWS_ODDS * best.score * (1 - newer.score)
+            in_reach = newer.score >= _NEWS_SHARE * best.score
             if in_reach and outdates(self._index, self._request.query, best.position, newer.position):
                 newer.score, best.score = best.score, best.score - (best.score - found[1].score) * 0.01
                 found.insert(0, found.pop(place))

@@ -41,6 +41,9 @@ def by_ending(earlier: Claim, later: Claim) -> Verdict:
         return COMPATIBLE
     gone = gone - listed("light") or gone
     about = covers(earlier) | {earlier.verb} | ({"job"} if earlier.slots and "job" in earlier.topics else set())
+    remark = [part for part in later.parts if part.after_comma and part.link == "and" and len(part.words) > 1]
+    if (later.changed or not verb) and not later.old and not any(map(is_time, remark)):
+        gone -= {word.stem for part in remark for word in part.words} - about  # "I quit yoga, too many injuries"
     if not gone <= about or not (gone or verb == earlier.verb):
         return COMPATIBLE
     if verb and not later.changed:  # a plain denial must match word for word

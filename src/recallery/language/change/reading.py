@@ -40,9 +40,13 @@ def _swapped(claim: Claim) -> Claim | None:
 def _changed(claim: Claim) -> Claim:
     """Restate "we moved the launch from May to June" as "the launch: June, and no longer May"."""
     clause = claim.clause
-    if clause.verb in _SWAPS and (swapped := _swapped(claim)):
+    exchanges = clause.verb in ("change", "drop") and [part.link for part in clause.parts] in (["", "by"], ["", "for"])
+    alike = exchanges and len({word.sort or word.stem for word in clause.words}) == 1
+    if (clause.verb in _SWAPS or alike) and (swapped := _swapped(claim)):
         return swapped
     direct, source = clause.part(""), clause.part("from")
+    if clause.language == "pl" and clause.person == "we" and not direct:
+        direct = clause.part("in")  # an object that stood before its verb
     new = clause.part("to", "into") or (clause.part("in") if clause.verb == "rewrite" else None)
     if new is None or (direct and not direct.words):
         return replace(claim, changed=True, old=source.words if source and not direct else ())
@@ -52,6 +56,7 @@ def _changed(claim: Claim) -> Claim:
         of_what = tuple(word for part in clause.parts[1:2] if part.link in ("of", "for") for word in part.words)
         owner, subject = owner if direct.article in ("my", "") else "", whose + of_what + direct.words
     rest = [part for part in clause.parts if part not in (direct, source, new) and not set(part.words) <= set(subject)]
+    rest = [part for part in rest if not (part.link == "to" and part.words and part.words[0].form == "base")]  # why
     parts, old = (replace(new, link=""), *rest), source.words if source else ()
     return replace(claim, owner=owner, subject=subject, verb=CHANGE, parts=parts, old=old, changed=True)
 

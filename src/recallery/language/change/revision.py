@@ -124,7 +124,7 @@ def _rival_values(earlier: Claim, news: _News, old: list[Atom], new: list[Atom])
     if len(old) == len(new) == 1 and _is_figure(old[0]) and _is_figure(new[0]):
         if (earlier.verb in listed("gathering") and earlier.verb != "have") or earlier.parts[0].article == "a":
             return False
-        if news.verb != CHANGE and new[0].link not in (old[0].link, "", "to"):
+        if news.verb != CHANGE and new[0].link not in (old[0].link, "", "to", "at"):
             return False  # "lasts 30 minutes" and "is in 10 minutes"
         if old[0].named and news.verb != CHANGE and earlier.stems.isdisjoint(listed("attributes")):
             return False  # "note 3" and "note 4"
@@ -133,10 +133,12 @@ def _rival_values(earlier: Claim, news: _News, old: list[Atom], new: list[Atom])
         return common_noun or (earlier.verb == "weigh" and new_kinds == {"numbermass"})
     # The 12 of "iPhone 12" goes with its name.
     kinds = {atom.kind for atom in old + new if not (atom.named and atom.kind == "number")}
-    if not common_noun or news.verb != CHANGE or (earlier.verb in listed("gathering") and not earlier.clause.passive):
+    if not common_noun or (earlier.verb in listed("gathering") and not earlier.clause.passive):
         return False
+    if news.verb != CHANGE:
+        return len(kinds) == 1 and kinds <= listed("rivals") and news.verb == earlier.verb != "be"
     if "name" in kinds and all(atom.named for atom in old + new):
-        return "place" not in kinds and (earlier.verb == "name" or (earlier.attribute and not earlier.personal))
+        return "place" not in kinds and earlier.attribute and not earlier.personal
     return len(kinds) == 1 and kinds.isdisjoint(("place", "occupation", "nationality", "spot", "workplace", "number"))
 
 

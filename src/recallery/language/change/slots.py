@@ -174,7 +174,9 @@ def _slot_verdict(earlier: Claim, later: Claim, old: Slot, new: Slot) -> Verdict
     sure = new.sure and not conditions and _leaves_nothing(old, later) and (earlier.holds or old.name == "age")
     if old.name == "age":
         years = int(new.words[0].stem) - int(old.words[0].stem)
-        if earlier.head in lemmas("grammar", "people") | lemmas("grammar", "pets") and not news and years != 1:
+        if earlier.head in lemmas("grammar", "people") | lemmas("grammar", "pets") and (
+            years < 0 or (years > 1 and not news)
+        ):
             return SUSPECTED  # perhaps another daughter
     elif old.name == "home":
         return min(surely(sure and old.sure), place_verdict(old, new, news))

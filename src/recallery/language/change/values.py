@@ -60,6 +60,11 @@ def _is_series(earlier: Claim, later: Claim, value: Atom) -> bool:
 
 def _same_verb(earlier: Claim, later: Claim) -> bool:
     verbs = {earlier.verb, later.verb}
+    if later.verb == CHANGE and not earlier.attribute:
+        # "The project is called Nimbus" outlives "the project switched to pnpm", and its tools outlive a new name.
+        named_at = earlier.verb == "name" or earlier.clause.verb == "rename"
+        renamed = later.clause.verb == "rename" or not later.nouns.isdisjoint(("name", "title"))
+        return named_at == renamed or (renamed and earlier.verb == "be")
     if len(verbs) == 1 or CHANGE in verbs:
         return True
     measures = not verbs.isdisjoint(("start", "cost", "run", "take", "last", "meet", "weigh"))
@@ -95,6 +100,12 @@ def _same_shape(earlier: Claim, later: Claim) -> bool:
     return len({(claim.parts[0].article == "a", claim.clause.tense == "ongoing") for claim in (earlier, later)}) == 1
 
 
+def _names_no_side(earlier: Claim, later: Claim) -> bool:
+    """With an unknown name, "the project switched to X" does not say which side of the project changed."""
+    told = earlier.attribute or later.old or later.clause.verb in ("rename", "reassign", "transfer")
+    return later.verb == CHANGE and bool(later.nouns) and not told
+
+
 def _all_else_equal(earlier: Claim, later: Claim, kinds: set[str], old: list[Atom], new: list[Atom]) -> Verdict:
     """Weigh what differs besides the value: "at 9 on weekdays" and "at 11 on Sundays" are both true."""
     links, new_links = ({atom.link for atom in atoms if atom.kind in kinds} for atoms in (old, new))
@@ -106,6 +117,8 @@ def _all_else_equal(earlier: Claim, later: Claim, kinds: set[str], old: list[Ato
         return SUSPECTED if not (old_rest or new_rest) else COMPATIBLE
     reworded = earlier.nouns != later.nouns or (earlier.verb != later.verb and later.verb != CHANGE)
     bare = kinds == {"number"} and not later.nouns - {"version"} <= earlier.nouns | earlier.stems
+    if "name" in kinds and (len(kinds) > 1 or "by" in links) and _names_no_side(earlier, later):
+        return doubt
     if reworded and (new_rest or bare) and not times:
         return doubt  # "the flat is now 60 square metres" is not its price
     if old_rest and new_rest:
