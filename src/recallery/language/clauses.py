@@ -447,6 +447,11 @@ def _clauses(words: list[Word], language: str) -> Iterator[Clause]:
                 segment.marks.add("aside")
             if fronted and segment.link == "and" and segment.words[0].text == "i":
                 segment.words[0], fronted = _link("we"), [_link("with"), *fronted]
+            elif not at and not previous and fronted and segment.words[0].form in ("s", "past") and segment.link == ",":
+                # In "Yasmin, my sister, works here" the verb has a subject, and it is not the speaker.
+                first = next(other.words for other in segments if other.words)
+                if _is_name(first) or first[0].text in ("my", "our") or (len(first) == 1 and fronted[1:]):
+                    segment.words, at, fronted = first + segment.words, len(first), []
             elif at and segment.link == "and" and not previous and _is_name(fronted) and _is_name(segment.words[:at]):
                 # "Ana and Rui married" is read as "Ana married with Rui".
                 partner = [_link("with"), *segment.words[:at]]
