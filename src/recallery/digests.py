@@ -17,6 +17,11 @@ def number(*parts: object) -> int:
     return int.from_bytes(digest(*parts)[:8], signed=True)
 
 
+def entity_id(stream: str, key: str) -> str:
+    """The lasting id of the entity with a folded name, as found in `Record.entities`."""
+    return digest("entity", stream, key).hex()
+
+
 def metadata_labels(metadata: dict[str, Any]) -> Iterator[str]:
     """One label for each key and value that a filter can ask for. A list has one for each value in it."""
     for key, held in metadata.items():

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, NotRequired, TypedDict
 
+from recallery.digests import entity_id
 from recallery.records import DEFAULT_STREAM, Record
 
 
@@ -67,7 +68,7 @@ def memory_item(record: Record, now: int) -> MemoryItem:
         "category": record.fact_type and record.fact_type.replace("_", ""),
         "fact_type": record.fact_type,
         "subject": record.subject,
-        "entity_ids": record.entities or [],
+        "entity_ids": [entity_id(record.stream, key) for key in record.entities or ()],
         "version": record.version,
         "is_latest": record.is_latest,
         "superseded_by": record.superseded_by,

@@ -2,7 +2,7 @@ import pytest
 
 from recallery import Forbidden, InvalidValue, NotFound
 from recallery.access.gate import Caller
-from recallery.graph import entity_id
+from recallery.digests import entity_id
 from recallery.graph.results import GraphStats, Neighbor
 from tests.support import said
 

@@ -68,6 +68,8 @@ def test_refusals_are_tool_errors_that_name_the_argument(client):
         ("memory_store", {}, "content"),
         ("memory_store", {"content": "x" * 1_000_001}, "1,000,000"),
         ("memory_search", {"query": "x", "time_filter": "soon"}, "time_filter"),
+        ("memory_search", {"query": "x", "limit": 3}, "top_k"),
+        ("memory_search", {"query": "x", "filters": {"topic": "car"}}, "filters"),
         ("memory_ingest", {"content": "x", "conversation_date": "May"}, "conversation_date"),
         ("memory_feedback", {"chunk_id": "x", "usefulness": 5}, "usefulness"),
     ):
@@ -91,9 +93,7 @@ def test_search_keeps_to_its_budget_and_time_filter(client, memory, clock):
 def test_a_transcript_is_ingested_once_and_shows_its_evidence(open_client):
     client = open_client(search={"evidence_fields": True})
     said = {"content": "Ana: I adopted a cat yesterday.\nBen: Lovely!", "conversation_date": "2021-03-10"}
-    assert tool_text(client, "memory_ingest", **said).startswith(
-        "Extracted 1 facts from conversation, stored 1, skipped 0."
-    )
+    assert tool_text(client, "memory_ingest", **said) == "Extracted 1 facts from conversation, stored 1, skipped 0."
     assert "stored 0" in tool_text(client, "memory_ingest", **said)
     evidence = "[author: user; conversation: 2021-03-10; event: 2021-03-09 (resolved)]"
     assert f"1. [2021-03-10] Ana: I adopted a cat yesterday. {evidence} (score" in tool_text(
@@ -122,6 +122,9 @@ def test_the_other_tools_answer_in_their_formats(client):
     works = {"subject": "Ana", "relation": "works_at", "object": "Initech", "object_type": "Organization"}
     stored = id_in(tool_text(client, "memory_store", content="I work with Ana", relations=[works]))
     assert "  → Initech (works_at) [ORGANIZATION]" in tool_text(client, "memory_graph", entity="ana").splitlines()
+    lines, note = (block["text"] for block in tool_result(client, "memory_graph", entity="initech")["content"])
+    assert re.fullmatch(r"  → Ana \(works_at\) \[\w+]", lines.splitlines()[-1])
+    assert "Ana works_at Initech" in note
     assert tool_text(client, "memory_graph", entity="Zed") == "Entity 'Zed' not found in knowledge graph."
     assert "Ana" in tool_text(client, "memory_context", query="Ana", budget_tokens=10**9)
     assert tool_text(client, "memory_profile").startswith("## Profile")
@@ -136,6 +139,12 @@ def test_the_other_tools_answer_in_their_formats(client):
     assert "**Score: 100%**" in tool_text(client, "memory_reflect")
     assert "[health]\nlive=1" in tool_text(client, "memory_stats")
     assert "Your memories: 1\nEmbeddings (this stream): ready (1/1 indexed)" in tool_text(client, "memory_status")
+
+
+def test_the_status_counts_what_a_user_sees(client, memory):
+    for user_id in ("a", "b", None):
+        memory.store("A note", user_id=user_id)
+    assert "Your memories: 2\n" in tool_text(client, "memory_status", user_id="a")
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,8 @@
 import json
 import logging
 import socket
+import tracemalloc
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import httpx2
@@ -97,6 +99,12 @@ def test_null_is_not_sent_and_unknown_fields_are_named(client):
     assert [warning.split()[-1] for warning in warnings] == ["stream", "colour", "messages[].name"]
 
 
+def test_a_whole_number_may_be_written_with_a_point(client):
+    stored = ok(client.post("/v1/store", content='{"content": "x", "level": 1.0, "valid_from": 1.7e9}'))
+    assert ok(client.get(f"/api/memories/{stored['id']}"))["valid_from"] == 1_700_000_000
+    refused(client.post("/v1/search", json={"query": "x", "top_k": 1.5}), 422, "invalid_request")
+
+
 def test_unknown_routes_and_methods_fail_in_the_same_shape(client):
     refused(client.get("/v1/nothing"), 404, "not_found")
     wrong = client.put("/api/memories/1")
@@ -120,6 +128,32 @@ def test_a_large_body_is_refused_before_it_is_read(live_url):
         assert reply.startswith("HTTP/1.1 413")
         assert limit in reply
     refused(httpx2.post(f"{live_url}/v1/store", content=(b" " * 2**20 for _ in range(17))), 413, "too_large")
+
+
+@pytest.mark.parametrize("path", ["/v1/ingest", "/v1/call/ingest", "/mcp"])
+def test_a_body_of_millions_of_values_is_refused_in_little_memory(client, path):
+    body = b'{"note": "\\\\", "messages": [%s{}]}' % (b"{}," * 2_000_000)
+    tracemalloc.start()
+    try:
+        assert "500,000" in refused(client.post(path, content=body), 413, "too_large")
+        assert tracemalloc.get_traced_memory()[1] < 5 * len(body)
+    finally:
+        tracemalloc.stop()
+
+
+def test_punctuation_within_strings_counts_as_no_value(client):
+    ok(client.post("/v1/search", json={"query": "x", "notes": ['\\", [{' * 200_000, "\\", ",,," * 200_000]}))
+
+
+def test_endless_headers_are_cut_off(live_url):
+    address, sent = urlsplit(live_url), 0
+    with socket.create_connection((address.hostname, address.port), timeout=10) as connection:
+        connection.sendall(b"GET /health HTTP/1.1\r\nHost: localhost\r\nNote: ")
+        with suppress(ConnectionError):
+            while sent < 2**26:
+                sent += connection.send(b"x" * 2**16)
+    assert sent < 2**26
+    ok(httpx2.get(f"{live_url}/health"))
 
 
 def test_rate_limits_and_outages_say_when_to_retry(open_client, monkeypatch):

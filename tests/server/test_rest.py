@@ -118,7 +118,8 @@ def test_deleting_and_purging(client):
     assert [ok(client.post("/v1/delete", json={"id": one}))["status"] for _ in range(2)] == ["deleted", "not_found"]
     refused(client.get(f"/api/memories/{one}"), 404, "not_found")
     assert ok(client.delete(f"/api/memories/{one}?erase=true"))["erased_ids"] == [one]
-    refused(client.delete(f"/api/memories/{two}?ns=other"), 404, "not_found")
+    for elsewhere in ("other", "No such label"):
+        refused(client.delete(f"/api/memories/{two}?ns={elsewhere}"), 404, "not_found")
     assert ok(client.delete(f"/api/memories/{two}?ns=home")) == {"deleted": True, "id": two}
 
     def purge(**flags):
@@ -199,6 +200,12 @@ def test_prompts_and_graph(client):
     assert ("Ana", "manages", "incoming") in [(n["entity"], n["relation"], n["direction"]) for n in neighbors]
     assert ok(client.get("/v1/graph/stats"))["entities"] == len(ok(client.get("/v1/graph?stream=210"))["nodes"])
     assert ok(client.get("/v1/graph/entities?stream=210&part=an"))["entities"][0]["name"] == "Ana"
+
+
+def test_a_memory_names_its_entities_by_the_ids_of_the_graph(client, memory):
+    stored = memory.store("Ana works at Initech", stream="s")
+    entity = ok(client.get("/v1/graph/entity/initech?stream=s"))["entity"]
+    assert entity["id"] in ok(client.get(f"/api/memories/{stored.id}"))["entity_ids"]
 
 
 def test_maintenance_and_workers(client):

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable
 from itertools import combinations
 
 from recallery.core import Core
+from recallery.digests import entity_id
 from recallery.errors import NotFound
-from recallery.graph.results import Entity, Link, Neighbor, Neighbourhood, Node, entity_id
+from recallery.graph.results import Entity, Link, Neighbor, Neighbourhood, Node
 from recallery.language.entities import entity_key
 from recallery.search.service import entity_keys
 from recallery.storage.graph import Spelling, View

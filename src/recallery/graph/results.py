@@ -3,14 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from recallery.digests import digest
-
 type Mechanism = Literal["graph_walk", "temporal", "adjacent_possible"]
-
-
-def entity_id(stream: str, key: str) -> str:
-    """The lasting id of the entity with a folded name, as found in `Record.entities`."""
-    return digest("entity", stream, key).hex()
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.supervisors import Multiprocess
 
 from recallery import checks
@@ -18,6 +19,7 @@ from recallery.memory import Memory
 from recallery.server.app import create_app
 from recallery.server.calls import configure_logging
 from recallery.server.door import refuse_exposure
+from recallery.server.http import MIB
 from recallery.server.metrics import SHARED_FOLDER
 from recallery.settings import ServerSettings, Settings
 
@@ -47,6 +49,28 @@ def serve(settings: Settings, workers: int = 1) -> None:
                 Multiprocess(config, [listener]).run()
 
 
+class _BoundedHead(HttpToolsProtocol):
+    """The parser would keep headers of any size, before anyone has shown a key."""
+
+    _head: int | None = None
+    """The bytes received while a request's head is unfinished."""
+
+    def on_message_begin(self) -> None:
+        self._head = 0
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._head = None
+        super().on_headers_complete()
+
+    def data_received(self, data: bytes | memoryview) -> None:
+        super().data_received(data)
+        if self._head is not None:
+            self._head += len(data)
+            if self._head > MIB:
+                self.send_400_response("The URL and headers must be at most 1 MiB.")
+
+
 def configuration(app: Any, **more: Any) -> uvicorn.Config:
     return uvicorn.Config(
         app,
@@ -56,6 +80,7 @@ def configuration(app: Any, **more: Any) -> uvicorn.Config:
         server_header=False,
         log_config=None,
         log_level="warning",
+        http=_BoundedHead,
         ws="none",
         # Longer than clients and proxies keep an idle connection, so that they never reuse one as it closes.
         timeout_keep_alive=75,

@@ -18,6 +18,9 @@ from recallery import checks
 from recallery.errors import InvalidValue, TooLarge
 from recallery.settings import STREAM_ID
 
+MAX_VALUES = 500_000
+_SLICE = 2**16
+
 
 class Malformed(InvalidValue):
     """A required field is missing, or a field has the wrong type."""
@@ -89,11 +92,32 @@ class Schemas(GenerateJsonSchema):
         return described
 
 
+def limit_values(body: bytes) -> None:
+    """Refuse JSON of very many values before it is parsed, since each takes up to fifty times its size in memory."""
+    if len(body) <= MAX_VALUES or _marks(body) <= MAX_VALUES:
+        return
+    # Punctuation within strings does not count. Once escapes are gone, each quote opens or closes a string.
+    body = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    values = quotes = 0
+    for start in range(0, len(body), _SLICE):
+        pieces = body[start : start + _SLICE].split(b'"')
+        values += _marks(b"".join(pieces[quotes % 2 :: 2]))
+        quotes += len(pieces) - 1
+        if values > MAX_VALUES:
+            raise TooLarge(f"the body must hold at most {MAX_VALUES:,} JSON values")
+
+
+def _marks(text: bytes) -> int:
+    """One of these comes before every value in a list or an object."""
+    return sum(map(text.count, (b",", b"[", b"{")))
+
+
 def read_json(body: bytes) -> Any:
     """The body as JSON, whatever its Content-Type claims. An empty one is an empty object."""
     body = body.removeprefix(BOM_UTF8)
     if not body or body.isspace():
         return {}
+    limit_values(body)
     try:
         value = from_json(body, allow_inf_nan=False)
     except ValueError as error:
@@ -122,12 +146,12 @@ class Shape:
         """The known fields that are not null. The unknown ones are named in `warnings`."""
         if not isinstance(sent, dict):
             raise Malformed("the body must be a JSON object")
-        sent = _without_nulls(sent)
+        sent = _as_meant(sent)
         for name in self._refused.keys() & sent.keys():
             raise InvalidValue(f"{name} is not supported; use {self._refused[name]}")
         for name in self._lists:
             if isinstance(entries := sent.get(name), list):
-                sent[name] = [_without_nulls(each) if isinstance(each, dict) else each for each in entries]
+                sent[name] = [_as_meant(each) if isinstance(each, dict) else each for each in entries]
         try:
             known = self.adapter.validate_python(sent, strict=self._strict)
         except ValidationError as error:
@@ -154,8 +178,13 @@ _EXPECTED = {
 }
 
 
-def _without_nulls(sent: Object) -> Object:
-    return {name: value for name, value in sent.items() if value is not None}
+def _as_meant(sent: Object) -> Object:
+    """Null is a field that is not sent, and to JSON 5.0 is the whole number 5."""
+    return {
+        name: int(value) if isinstance(value, float) and value.is_integer() else value
+        for name, value in sent.items()
+        if value is not None
+    }
 
 
 def _refusal(problem: ErrorDetails) -> Exception:

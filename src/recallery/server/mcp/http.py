@@ -13,6 +13,7 @@ from recallery.server.calls import in_thread
 from recallery.server.door import Door
 from recallery.server.http import error_reply, read_body
 from recallery.server.mcp.toolkit import Session
+from recallery.server.shapes import MAX_VALUES, limit_values
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
@@ -40,7 +41,10 @@ class McpEndpoint:
             return
         project = request.query_params.get("stream") if scope["query_string"] else None
         session = Session(memory, None if project is None else checks.stream_id(project))
-        unread: list[Message] = [{"type": "http.request", "body": (await read_body(request)).removeprefix(BOM_UTF8)}]
+        body = (await read_body(request)).removeprefix(BOM_UTF8)
+        if len(body) > MAX_VALUES:
+            await in_thread(limit_values, body)
+        unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()

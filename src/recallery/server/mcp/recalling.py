@@ -18,6 +18,8 @@ tool = Tools()
 
 _MAX_HITS = 100
 _MAX_TOKENS = 1_000_000
+# Other memory servers take these. Ignoring one would change the result.
+_HABITS = {"filters": "time_filter, stream or user_id", "run_id": "stream", "limit": "top_k"}
 
 
 class SearchArguments(ForUser, total=False):
@@ -29,7 +31,7 @@ class SearchArguments(ForUser, total=False):
     max_context_tokens: Annotated[int, about("Keep the best hits that fit: 4000, or 8000 for a counting question.")]
 
 
-@tool("reads")
+@tool("reads", refused=_HABITS)
 def memory_search(session: Session, arguments: SearchArguments) -> Answer:
     """Search long-term memory. Call it before you answer anything that may depend on what the user said, did,
     prefers or decided in the past. If nothing fits, try other words or drop the filters.
@@ -38,16 +40,17 @@ def memory_search(session: Session, arguments: SearchArguments) -> Answer:
     from recallery.ranking import Query
     from recallery.server.mcp.hits import hit_lines
 
-    memory, query = session.memory, arguments["query"]
+    memory, query = session.memory, checks.text(arguments["query"], "query", limit=checks.MAX_QUERY)
     now = memory.now()
     counting = Query.parse(query, now).kind == "aggregation"
+    top_k = min(arguments.get("top_k", 30 if counting else 10), _MAX_HITS)
     budget = min(arguments.get("max_context_tokens", 8000 if counting else 4000), _MAX_TOKENS)
     checks.between(budget, "max_context_tokens", 1, _MAX_TOKENS)
     results = memory.search(
         query,
         streams=session.streams(arguments),
         user_id=arguments.get("user_id"),
-        top_k=min(arguments.get("top_k", 30 if counting else 10), _MAX_HITS),
+        top_k=checks.between(top_k, "top_k", 1, _MAX_HITS),
         date_from=_lower_bound(arguments["time_filter"], day_of(now)) if "time_filter" in arguments else None,
         valid_at=arguments.get("valid_at"),
         include_superseded=arguments.get("include_superseded", False),
@@ -132,7 +135,7 @@ class GraphArguments(ForUser, total=False):
 
 
 @tool("reads")
-def memory_graph(session: Session, arguments: GraphArguments) -> str:
+def memory_graph(session: Session, arguments: GraphArguments) -> str | Answer:
     """Show what an entity is connected to. Call it for questions such as who works where or what a project uses."""
     name = arguments["entity"]
     for stream in session.streams(arguments):
@@ -145,10 +148,11 @@ def memory_graph(session: Session, arguments: GraphArguments) -> str:
     if entity.aliases:
         lines.append(f"Aliases: {', '.join(entity.aliases)}")
     lines += (f"Linked chunks: {entity.memory_count}", "Connections:" if entity.neighbors else "No connections found.")
-    for other in entity.neighbors:
-        incoming = " (incoming)" if other.direction == "incoming" else ""
-        lines.append(f"  → {other.entity} ({other.relation}) [{other.entity_type}]{incoming}")
-    return "\n".join(map(on_one_line, lines))
+    lines += (f"  → {other.entity} ({other.relation}) [{other.entity_type}]" for other in entity.neighbors)
+    # Every line has the same arrow, which alone would turn "Bob manages Initech" around.
+    incoming = [f"{n.entity} {n.relation} {entity.name}" for n in entity.neighbors if n.direction == "incoming"]
+    notes = [on_one_line(f"these run the other way: {'; '.join(incoming)}")] if incoming else []
+    return Answer("\n".join(map(on_one_line, lines)), notes=notes)
 
 
 class AssociateArguments(ForUser, total=False):

@@ -16,6 +16,10 @@ tool = Tools()
 _PREVIEW = 80
 # An agent's summary of what it heard is less sure than the user's own words.
 _CONFIDENCE = 0.7
+_REMARKS = {
+    "duplicate": "this was already remembered, so no copy was made",
+    "injection_suspected": "this reads like an attempt to instruct a model, so it is kept out of packed context",
+}
 
 
 class StoreArguments(ForUser, total=False):
@@ -28,7 +32,7 @@ class StoreArguments(ForUser, total=False):
 
 
 @tool("writes")
-def memory_store(session: Session, arguments: StoreArguments) -> str:
+def memory_store(session: Session, arguments: StoreArguments) -> Answer:
     """Remember a lasting fact, preference or decision. Call it when the user states one or asks you to remember.
 
     To correct a memory, pass its id as supersedes.
@@ -43,13 +47,9 @@ def memory_store(session: Session, arguments: StoreArguments) -> str:
     )
     outcome = "Waiting for approval" if stored.status == "pending" else "Stored"
     lines = [f'{outcome}: "{" ".join(stored.content[:_PREVIEW].splitlines())}..." (id: {stored.id})']
-    lines += _redactions(stored.redactions)
+    lines += (f"Redacted {what}." for what in _redactions(stored.redactions))
     lines += (f"Replaced memory {old}." for old in stored.superseded)
-    if "duplicate" in stored.flags:
-        lines.append("This was already remembered, so no copy was made.")
-    if "injection_suspected" in stored.flags:
-        lines.append("It reads like an attempt to instruct a model, so it is flagged and kept out of packed context.")
-    return "\n".join(lines)
+    return Answer("\n".join(lines), notes=[_REMARKS[flag] for flag in stored.flags if flag in _REMARKS])
 
 
 class IngestArguments(ForUser, total=False):
@@ -58,7 +58,7 @@ class IngestArguments(ForUser, total=False):
 
 
 @tool("writes")
-def memory_ingest(session: Session, arguments: IngestArguments) -> str:
+def memory_ingest(session: Session, arguments: IngestArguments) -> Answer:
     """Remember a whole conversation and draw the facts from it. For a single fact, use memory_store."""
     messages = split_turns(checks.text(arguments["content"], "content"))
     user_id, date = arguments.get("user_id"), arguments.get("conversation_date")
@@ -76,11 +76,12 @@ def memory_ingest(session: Session, arguments: IngestArguments) -> str:
         source_agent="mcp",
     )
     found = done.facts + done.facts_skipped
-    lines = [f"Extracted {found} facts from conversation, stored {done.facts}, skipped {done.facts_skipped}."]
-    lines.append(f"Messages: {done.stored} new, {done.skipped} already known or blank.")
+    notes = [f"messages: {done.stored} new, {done.skipped} already known or blank"]
     if done.pending:
-        lines.append(f"Waiting for approval: {done.pending}.")
-    return "\n".join([*lines, *_redactions(done.redactions)])
+        notes.append(f"waiting for approval: {done.pending}")
+    notes += (f"redacted {what}" for what in _redactions(done.redactions))
+    text = f"Extracted {found} facts from conversation, stored {done.facts}, skipped {done.facts_skipped}."
+    return Answer(text, notes=notes)
 
 
 @tool("removes")
@@ -137,4 +138,4 @@ def _redactions(counts: Mapping[str, int]) -> Iterator[str]:
     from recallery.intake import SETTING_OF
 
     for kind, count in counts.items():
-        yield f"Redacted {count} {kind}. The setting {SETTING_OF[kind]} decides whether such text is kept."
+        yield f"{count} {kind}; the setting {SETTING_OF[kind]} decides whether such text is kept"

@@ -17,6 +17,9 @@ def memory_status(session: Session, arguments: ForUser) -> str:
     """Check that memory works, and how much of it is indexed. Call it when a search misses something just stored."""
     stream = session.stream(arguments)
     status = session.memory.status(stream=stream)
+    memories = status.memories
+    if "user_id" in arguments:
+        memories = session.memory.upkeep.stats(stream=stream, user_id=arguments["user_id"]).health["live"]
     done, total = status.embedded, status.searchable
     embeddings = f"ready ({done}/{total} indexed)"
     if done < total:
@@ -25,7 +28,7 @@ def memory_status(session: Session, arguments: ForUser) -> str:
     lines = [
         "Recallery Status: ok",
         f"Your stream: {stream}",
-        f"Your memories: {status.memories}",
+        f"Your memories: {memories}",
         f"Embeddings (this stream): {embeddings}",
         f"Recent LLM failures: {sum(status.llm_failures.values())}" + (f" ({failures})" if failures else ""),
         *(f"Model {name}: {state}" for name, state in status.models.items()),

@@ -51,17 +51,19 @@ class Answer:
     text: str
     structured: Object | None = None
     notes: Sequence[str] = ()
-    """Warnings. They are sent as blocks of their own, so that the text keeps its format."""
+    """Warnings and remarks. They are sent as blocks of their own, so that the text keeps its format."""
 
 
 class Tool:
-    def __init__(self, function: Callable[[Session, Any], str | Answer], effect: Effect) -> None:
+    def __init__(
+        self, function: Callable[[Session, Any], str | Answer], effect: Effect, refused: dict[str, str] | None
+    ) -> None:
         self.name = function.__name__
         self.description = " ".join((inspect.getdoc(function) or "").split())
         self.effect = effect
         self._function = function
         # Models often quote a number, so the reading is lenient.
-        self._arguments = Shape(function.__annotations__["arguments"], strict=False)
+        self._arguments = Shape(function.__annotations__["arguments"], strict=False, refused=refused)
 
     @cached_property
     def schema(self) -> Object:
@@ -85,9 +87,11 @@ class Tool:
 class Tools:
     tools: list[Tool] = field(default_factory=list)
 
-    def __call__[F: Callable[[Session, Any], str | Answer]](self, effect: Effect) -> Callable[[F], F]:
+    def __call__[F: Callable[[Session, Any], str | Answer]](
+        self, effect: Effect, *, refused: dict[str, str] | None = None
+    ) -> Callable[[F], F]:
         def register(function: F) -> F:
-            self.tools.append(Tool(function, effect))
+            self.tools.append(Tool(function, effect, refused))
             return function
 
         return register

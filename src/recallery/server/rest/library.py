@@ -32,14 +32,14 @@ def call(memory: Memory, method: str, body: Call) -> Returned:
     if method not in METHODS:
         raise NotFound("the library has no such method; the client may be newer than this server")
     unknown: list[str] = []
-    arguments = _shape(method).read(body.get("arguments", {}), unknown)
+    arguments = arguments_of(method).read(body.get("arguments", {}), unknown)
     if unknown:
         raise InvalidValue(f"nothing was done, since {method} would have {unknown[0]}")
     return {"result": attrgetter(method)(memory)(**arguments)}
 
 
 @cache
-def _shape(method: str) -> Shape:
+def arguments_of(method: str) -> Shape:
     fields: Object = {
         name: parameter.annotation if parameter.default is parameter.empty else NotRequired[parameter.annotation]
         for name, parameter in METHODS[method].signature.parameters.items()

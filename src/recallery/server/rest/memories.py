@@ -119,7 +119,7 @@ class RemoveReply(TypedDict):
 @route("DELETE", "/api/memories/{id}")
 def remove_memory(memory: Memory, id: str, query: RemoveQuery) -> RemoveReply:
     """Delete a memory, or erase it."""
-    stream = memory.namespaces().get(query["ns"], query["ns"]) if "ns" in query else query.get("stream")
+    stream = _stream_named(memory, query["ns"]) if "ns" in query else query.get("stream")
     reply: RemoveReply = {"deleted": True, "id": id}
     if query.get("erase"):
         erased = memory.erase(id, stream=stream, user_id=query.get("user_id"))
@@ -129,6 +129,13 @@ def remove_memory(memory: Memory, id: str, query: RemoveQuery) -> RemoveReply:
     elif not memory.delete(id, stream=stream, user_id=query.get("user_id")):
         raise NotFound("no memory has that id")
     return reply
+
+
+def _stream_named(memory: Memory, ns: str) -> str:
+    try:
+        return memory.namespaces().get(ns) or checks.stream_id(ns)
+    except InvalidValue:
+        raise NotFound("ns is neither a namespace label nor a stream id") from None
 
 
 class DeleteRequest(ForUser):
