@@ -90,30 +90,6 @@ def test_failures_arrive_as_the_librarys_errors(keyed):
     assert (limited.value.retry_after, disabled.value.code) == (60, "memory_disabled")
 
 
-def test_no_method_lets_another_users_key_at_a_stream_or_its_memories(keyed):
-    memory, url = keyed
-    kept = memory.store("Zorvath works at Initech", stream="theirs")
-    guesses = {"stream": "theirs", "memory_id": kept.id, "content": "Changed", "query": "Zorvath", "name": "Zorvath"}
-    guesses |= {"part": "Zor", "hint": "Zorvath", "messages": said("Changed"), "usefulness": 0, "key_id": "key"}
-    guesses |= {"agent_id": "helpdesk", "user_id": "owner"}
-    before = list(memory.transfer.export("theirs"))
-
-    with Client(url, memory.keys.create("intruder", user_id="other").secret) as client:
-        for name, method in METHODS.items():
-            call = client
-            for part in name.split("."):
-                call = getattr(call, part)
-            required = {key for key, each in method.signature.parameters.items() if each.default is each.empty}
-            for keys in (required, required | ({"stream"} & method.signature.parameters.keys())):
-                try:
-                    shown = repr(call(**{key: guesses[key] for key in keys}))
-                except Forbidden, NotFound:
-                    continue
-                assert "Initech" not in shown, name
-
-    assert list(memory.transfer.export("theirs")) == before
-
-
 def test_async_callers_get_the_same_methods(keyed):
     async def use(store):
         async with Async(store) as memory:

@@ -1,14 +1,18 @@
-"""Every route and tool that the server describes, aimed at one user's data by callers who have no right to it."""
+"""Every route, library method and tool that is served, aimed at one user's data by callers with no right to it."""
 
 import json
 from itertools import product
 
 import pytest
 
+from recallery.remote import METHODS
+from recallery.server.dashboard.api import route as dashboard
+from recallery.server.openapi import describe
+from recallery.server.rest.library import arguments_of
 from tests.server.support import TOKEN, bearer, ok, rpc
 
 MARK = "Zorvath"
-OPEN = {"/health", "/ready", "/openapi.json"}
+OPEN = {"/health", "/ready", "/openapi.json", "/dashboard/access"}
 ANY = {"string": "boat", "integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
 
 
@@ -30,9 +34,10 @@ def aims(memory):
     memory.review.approve(approved.id)
     memory.embed_missing()
     always = {"action": "approve", "messages": [{"content": "boat"}], "confirmed": True, "review": True}
+    always |= {"query": "boat", "hint": "boat", "valid_at": memory.now()}
 
     def by_id(memory_id, **more):
-        return always | dict.fromkeys(("id", "memory_id", "chunk_id", "supersedes"), memory_id) | more
+        return always | dict.fromkeys(("id", "memory_id", "chunk_id", "supersedes", "key_id"), memory_id) | more
 
     return [
         always | {"stream": "ana", "scope": "ana", "user_id": "ana"},
@@ -61,9 +66,7 @@ def filled(schema, aim):
     }
 
 
-def attempts(client, aims):
-    """Each as the route or tool's name and the arguments of a request, without repeats."""
-    document, found = ok(client.get("/openapi.json")), {}
+def route_requests(document, aims):
     for (path, methods), aim in product(document["paths"].items(), aims):
         for method, operation in methods.items():
             assert (not operation["security"]) == (path in OPEN), path
@@ -77,35 +80,53 @@ def attempts(client, aims):
                 schema = document["components"]["schemas"].get(schema.get("$ref", "").rpartition("/")[2], schema)
                 body = filled(schema, aim) if "properties" in schema else {"content": "boat", "source_stream": "ana"}
             request = {"method": method, "url": path.format(**given["path"]), "params": given["query"], "json": body}
-            found[json.dumps(request)] = path, request
+            yield path, request
+
+
+def method_requests(aims):
+    for name in METHODS:
+        schema = arguments_of(name).adapter.json_schema()
+        for aim in aims:
+            yield name, {"method": "post", "url": f"/v1/call/{name}", "json": {"arguments": filled(schema, aim)}}
+
+
+def tool_requests(client, aims):
     tools = ok(client.post("/mcp", json=rpc("tools/list"), headers=bearer(TOKEN)))["result"]["tools"]
     for tool, aim in product(tools, aims):
         call = rpc("tools/call", {"name": tool["name"], "arguments": filled(tool["inputSchema"], aim)})
-        found[json.dumps(call)] = tool["name"], {"method": "post", "url": "/mcp", "json": call}
-    return list(found.values())
+        yield tool["name"], {"method": "post", "url": "/mcp", "json": call}
+
+
+def attempts(client, aims):
+    """Each as the name of a route, method or tool and the arguments of a request, without repeats."""
+    found = [
+        *route_requests(ok(client.get("/openapi.json")), aims),
+        *route_requests(describe(dashboard.endpoints), aims),
+        *method_requests(aims),
+        *tool_requests(client, aims),
+    ]
+    return {json.dumps(request): (name, request) for name, request in found}.values()
 
 
 def test_nothing_is_disclosed_or_changed(client, memory, aims):
     other = bearer(memory.keys.create("bob", user_id="bob", streams=["bob"]).secret)
     reader = bearer(memory.keys.create("viewer", role="reader", user_id="ana", streams=["ana"]).secret)
-    before, seen_by_reader = snapshot(memory), set()
+    before, seen_by_reader, without_key = snapshot(memory), set(), {}
     for name, request in attempts(client, aims):
-        anonymous, stranger, viewer = (client.request(**request, headers=each) for each in ({}, other, reader))
+        if (door := (name, request["method"])) not in without_key:
+            without_key[door] = client.request(**request)
+        anonymous = without_key[door]
+        stranger, viewer = (client.request(**request, headers=each) for each in (other, reader))
         assert anonymous.status_code == (200 if name in OPEN else 401), request
         assert MARK.lower() not in (anonymous.text + stranger.text).lower(), request
         assert max(stranger.status_code, viewer.status_code) < 500, request
+        assert viewer.status_code != 422, f"it was not even tried: {request}"
         if name.startswith("/admin/") or name == "/metrics":
             assert stranger.status_code == viewer.status_code == 403, request
         if MARK in viewer.text:
             seen_by_reader.add(name)
     assert snapshot(memory) == before
     # The same requests do reach the data for someone who may read it, so the silence above means something.
-    reads = {
-        "/v1/search",
-        "/v1/export",
-        "/api/memories/{id}",
-        "/memory-approvals/pending",
-        "memory_search",
-        "memory_history",
-    }
-    assert seen_by_reader >= reads
+    assert seen_by_reader >= {"/v1/search", "/v1/export", "/api/memories/{id}", "/memory-approvals/pending"}
+    assert seen_by_reader >= {"/dashboard/search", "/dashboard/facts", "memory_search", "memory_history"}
+    assert seen_by_reader >= {"search", "get", "conversation", "graph.entity", "prompts.context", "review.pending"}
