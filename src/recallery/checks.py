@@ -58,7 +58,8 @@ def label[T: str | None](value: T, field: str) -> T:
 
 def labels(values: str | Sequence[str], field: str) -> list[str]:
     """One label or a list of them."""
-    return [label(value, field) for value in entries([values] if isinstance(values, str) else values, field)]
+    listed = entries([values] if isinstance(values, str) else values, field)
+    return [label("" if value is None else value, field) for value in listed]
 
 
 def stream_id(value: str, field: str = "stream") -> str:

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from recallery import checks
 from recallery.access import keys
+from recallery.access.arguments import typed
 from recallery.access.gate import OWNER, Caller, Gate, is_kept, is_readable
 from recallery.access.rates import Rates
 from recallery.access.review import Review
@@ -43,6 +44,7 @@ from recallery.upkeep.feature import Upkeep
 from recallery.writing import edit, idempotency, ingest, removal, store
 
 
+@typed
 class Memory:
     """Long-term memory, kept in a folder or a database. Safe to share between threads and between processes.
 

@@ -128,3 +128,16 @@ def test_erasing_leaves_the_topics_of_other_memories(memory):
     memory.erase(gone.id)
 
     assert topic is not None and memory.get(kept.id).topic == topic
+
+
+@pytest.mark.database("sqlite")
+def test_a_fact_is_erased_from_a_message_that_was_edited_long_ago(memory, clock, data_dir):
+    memory.ingest(said("I live in Zorvath. I own a canoe."))
+    memory.edit(memory.search("canoe")[0].id, content="Hi! I live in Zorvath. I own a kayak.")
+    clock.advance(days=31)
+    memory.upkeep.run("purge")
+
+    memory.erase(fact_about(memory, "Zorvath").id)
+
+    assert files_holding(data_dir, "zorvath") == []
+    assert "canoe" in everything(memory)

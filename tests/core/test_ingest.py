@@ -141,3 +141,10 @@ def test_a_bulk_write_is_found_by_keyword_at_once_and_embedded_by_the_barrier(me
     status = memory.status()
     assert (status.embedded, status.backlog) == (status.searchable, {})
     assert memory.search("airship")[0].content == "A zeppelin passed"
+
+
+def test_two_users_may_choose_the_same_ids(memory):
+    for user_id, content in (("a", "Hello from A"), ("b", "Hello from B"), ("b", "Hello again")):
+        memory.ingest(said(content), conversation_id="1", user_id=user_id)
+
+    assert texts(memory.list(user_id="b")) == ["Hello from B"]

@@ -168,3 +168,12 @@ def test_erasing_a_proposal_erases_the_message_that_its_siblings_quote(memory, d
 
     assert [proposal.source_message for proposal in memory.review.pending()] == [None]
     assert files_holding(data_dir, "zorvath") == []
+
+
+def test_once_review_is_off_a_text_that_still_waits_can_be_stored(memory):
+    memory.review.require("team")
+    memory.store("Standup is at nine", stream="team")
+    memory.review.require("team", review=False)
+
+    assert memory.store("Standup is at nine", stream="team").status == "stored"
+    assert len(memory.search("standup", stream="team")) == 1

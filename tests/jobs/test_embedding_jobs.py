@@ -1,7 +1,14 @@
+import io
+import json
+
 import pytest
+from sqlalchemy import select, update
 
 from recallery.jobs.backlog import LEASE_SECS
+from recallery.language import facts as rules
+from recallery.language.terms import ANALYSER_VERSION, analyse
 from recallery.models.files import ENGLISH, MULTILINGUAL
+from recallery.storage.schema import memories
 from recallery.writing import drafts
 from tests.mock_openai import MockOpenAI, Reply
 from tests.support import eventually, said, texts
@@ -116,3 +123,41 @@ def test_a_server_reads_again_what_older_rules_have_read(memory, open_memory, da
     open_memory(serving=True)
 
     eventually(lambda: memory.get(stored.id).entities == ["zorvath"])
+
+
+def test_rows_of_an_older_analyser_are_found_at_once_and_analysed_again(memory, open_memory):
+    stored = memory.store("the zorvath rollout slipped")
+    memory.store("I like plums")
+    database = memory._core.database
+    with database.write() as connection:
+        connection.execute(update(memories).values(analyser=ANALYSER_VERSION - 1, analysis=analyse("other terms")))
+
+    upgraded = open_memory()
+    before = upgraded.search("zorvath")[0]
+    upgraded.embed_missing()
+    after = open_memory().search("zorvath")[0]
+
+    assert before.id == after.id == stored.id
+    assert before.bm25_score == after.bm25_score > 0
+    with database.read() as connection:
+        assert set(connection.scalars(select(memories.c.analyser))) == {ANALYSER_VERSION}
+
+
+def test_a_text_that_the_rules_fail_on_holds_up_neither_searches_nor_other_texts(memory, monkeypatch, caplog):
+    def extract(text, speaker):
+        if "Zorvath" in text:
+            raise IndexError(text)
+        return working(text, speaker)
+
+    working = rules.extract
+    monkeypatch.setattr(rules, "extract", extract)
+    lines = [{"content": text, "role": "user", "wants_facts": True} for text in ("I own Zorvath.", "I own a canoe.")]
+    memory.transfer.import_lines(io.BytesIO("\n".join(map(json.dumps, lines)).encode()))
+
+    assert texts(memory.search("Zorvath"))[0] == "I own Zorvath."
+    assert len(memory.search("what do I own?", min_confidence=0)) == 1
+    assert "IndexError" in caplog.text and "Zorvath" not in caplog.text
+    monkeypatch.undo()
+    memory.upkeep.extract_entities()
+    memory.embed_missing()
+    assert len(memory.search("what do I own?", min_confidence=0)) == 2

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from recallery import Conflict, Memory
+from recallery.access.grants import Grants
 from recallery.jobs.backlog import LEASE_SECS
 from recallery.upkeep import leases, scheduler, workers
 from tests.support import eventually, files_holding, texts
@@ -136,3 +137,17 @@ def test_samples_carry_unchanged_streams_forward_and_end_with_the_present(memory
     assert [sample.memories for sample in memory.upkeep.samples()] == [1, 2, 3, 4]
     assert [sample.memories for sample in memory.upkeep.samples(stream="b")] == [1, 2]
     assert [sample.taken_at for sample in memory.upkeep.samples(days=1)] == [clock.now - 86_400, clock.now]
+
+
+def test_the_purge_drops_oauth_tokens_once_they_have_expired(memory, clock):
+    grants = Grants(memory._core)
+    grants.register("app", {}, None)
+    code = grants.approve("app", "", "127.0.0.1", "http://127.0.0.1:3030/mcp", {})
+    pair = grants.exchange(grants.find(code, "code"))
+
+    assert memory.upkeep.run("purge") == 0
+    clock.advance(days=1)
+    assert memory.upkeep.run("purge") == 1  # The access token. The spent code stays, so that its reuse is noticed.
+    assert grants.find(pair.refresh_token, "refresh")
+    clock.advance(days=30)
+    assert (memory.upkeep.run("purge"), memory.upkeep.run("purge")) == (2, 0)

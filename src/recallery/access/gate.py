@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from recallery import checks
+from recallery.access.arguments import typed
 from recallery.access.rates import Action, Rates
 from recallery.core import AGENT_PREFIX, Core, Scope
 from recallery.digests import digest
@@ -83,7 +84,7 @@ class Gate:
         return Scope(stream, user_id, agent_id)
 
     def read_many(self, names: Sequence[str], *, user_id: str | None, rate: Action | None = None) -> list[Scope]:
-        if isinstance(names, str) or not checks.entries(names, "streams"):
+        if not checks.entries(names, "streams"):
             raise InvalidValue("streams must be a list of one or more stream ids")
         return [self.read(name, user_id=user_id, rate=rate) for name in dict.fromkeys(map(checks.stream_id, names))]
 
@@ -110,7 +111,7 @@ class Gate:
             self.read(stream)
         checks.label(user_id, "user_id")
         row = None
-        if isinstance(memory_id, str) and not checks.UNSTORABLE.search(memory_id):
+        if not checks.UNSTORABLE.search(memory_id):
             with self._core.database.read() as connection:
                 row = memories.get(connection, memory_id)
         if (
@@ -173,6 +174,9 @@ class Gate:
 
 class Feature:
     """A group of `Memory`'s methods, acting for one caller."""
+
+    def __init_subclass__(cls) -> None:
+        typed(cls)
 
     def __init__(self, core: Core, gate: Gate) -> None:
         self._core = core

@@ -116,4 +116,4 @@ def _handler(core: Core, stream: Stream, kind: str, *, wait: bool) -> Handler | 
 
 
 def _live(rows: Sequence[Row]) -> list[Row]:
-    return sorted((row for row in rows if row.status in upkeep.LIVE), key=lambda row: row.seq)
+    return sorted((row for row in rows if row.status in memories.LIVE), key=lambda row: row.seq)

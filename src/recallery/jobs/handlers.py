@@ -1,5 +1,6 @@
 """What each kind of job does. The slow part runs first, with no lock; the part that it returns runs in the commit."""
 
+import logging
 from collections.abc import Callable, Sequence
 
 from recallery.core import Core
@@ -11,6 +12,8 @@ from recallery.writing import drafts
 from recallery.writing.admission import admit_facts, queue_llm
 from recallery.writing.embedding import embed, finish_move, novelty
 from recallery.writing.policy import Policy
+
+log = logging.getLogger(__name__)
 
 type Commit = Callable[[Change, Sequence[Row]], None]
 """Saves the results for those of the rows whose job is still open, as they are now."""
@@ -41,14 +44,23 @@ def embed_rows(embedder: Embedder, rows: Sequence[Row], *, first_time: bool = Tr
 
 
 def read_rows(core: Core, rows: Sequence[Row]) -> Commit:
-    links = {row.seq: drafts.read_links(core, row) for row in rows}
+    links, facts = {}, {}
+    for row in rows:
+        try:
+            found = drafts.draft_facts(core, row) if row.status == "active" else None
+            links[row.seq] = drafts.read_links(core, row)
+        except Exception as error:
+            # It would fail again, and take its batch and every waiting search with it. The message may quote the text.
+            log.error("memory %s stays unread, as the rules failed on it with %s", row.id, type(error).__name__)
+            continue
+        if found is not None:
+            facts[row.seq] = found
     notes = {row.seq: {"entities": row.entities, "read_version": row.read_version} for row in rows}
-    facts = {row.seq: drafts.draft_facts(core, row) for row in rows if row.status == "active"}
     relations = {row.seq: row.relations for row in rows}
 
     def commit(change: Change, still_open: Sequence[Row]) -> None:
         # Whoever gave a row more relations meanwhile has read it too.
-        still_open = [row for row in still_open if row.relations == relations[row.seq]]
+        still_open = [row for row in still_open if row.seq in links and row.relations == relations[row.seq]]
         ready = [row for row in still_open if row.wants_facts and row.status == "active" and row.seq in facts]
         drawn = {row.seq for row in ready}
         change.set_links({row.seq: links[row.seq] for row in still_open})

@@ -14,7 +14,7 @@ from recallery.storage import streams
 from recallery.storage.bulk import insert_rows
 from recallery.storage.database import Connection, Database
 from recallery.storage.dialects import insert_or_skip, insert_or_update
-from recallery.storage.memories import IN_LIMIT
+from recallery.storage.memories import IN_LIMIT, LIVE
 from recallery.storage.rows import ROW_FIELDS, Entry, Links, Row, Span, Stream, new_epoch
 from recallery.storage.schema import (
     echoes,
@@ -132,7 +132,7 @@ class Change:
         self.cancel(kind)
         self.queued = True
         every = select(m.stream, literal(kind), m.seq, literal(self._touch()), literal(0), literal(0)).where(
-            m.stream == self.stream.id, m.status.in_(("active", "superseded", "pending")), ~m.rides
+            m.stream == self.stream.id, m.status.in_(LIVE), ~m.rides
         )
         self.connection.execute(insert(jobs).from_select(list(jobs.c), every))
 

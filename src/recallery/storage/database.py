@@ -88,6 +88,11 @@ class Database:
         with self._dialect.turn_to_write(), self.read() as connection:
             return self._dialect.compact(connection)
 
+    def tidy(self) -> bool:
+        """Do the upkeep that holds up nobody. True if so much space is unused that `compact` would pay."""
+        with self.read() as connection:
+            return self._dialect.tidy(connection)
+
     def close(self) -> None:
         self._dialect.engine.dispose()
 

@@ -26,6 +26,7 @@ ENGINE_OPTIONS: dict[str, Any] = {
     "pool_timeout": WAIT_SECS,
     "hide_parameters": True,
 }
+_FREE_BYTES, _FREE_SHARE = 2**20, 0.2
 
 
 class Dialect(Protocol):
@@ -43,6 +44,9 @@ class Dialect(Protocol):
 
     def compact(self, connection: Connection) -> bool:
         """Give back free space, and with it what is left of removed text. False if a reader held that up."""
+
+    def tidy(self, connection: Connection) -> bool:
+        """Do the upkeep that holds up nobody. True if so much space is unused that `compact` would pay."""
 
 
 class Sqlite:
@@ -92,6 +96,14 @@ class Sqlite:
         connection.exec_driver_sql("VACUUM")
         return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
 
+    def tidy(self, connection: Connection) -> bool:
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").close()
+        free, pages, size = (
+            connection.exec_driver_sql(f"PRAGMA {name}").scalar_one()
+            for name in ("freelist_count", "page_count", "page_size")
+        )
+        return bool(free * size >= _FREE_BYTES and free >= _FREE_SHARE * pages)
+
 
 class Postgres:
     begin_write = "BEGIN"
@@ -122,6 +134,9 @@ class Postgres:
         """PostgreSQL vacuums by itself."""
         return True
 
+    def tidy(self, connection: Connection) -> bool:
+        return False
+
 
 def open_dialect(database_url: str | None, data_dir: Path) -> Dialect:
     if not database_url:
@@ -135,6 +150,11 @@ def open_dialect(database_url: str | None, data_dir: Path) -> Dialect:
     if url.get_backend_name() == "sqlite" and url.database and url.database != ":memory:":
         return Sqlite(Path(url.database).absolute())
     raise InvalidValue("storage.database_url must be a postgresql:// URL, or a sqlite:/// URL that names a file")
+
+
+def copy_embedded(connection: Connection, target: Path) -> None:
+    """Write one moment of a SQLite database into an empty file."""
+    connection.exec_driver_sql("VACUUM INTO ?", (str(target),))
 
 
 def lock_imported_ids(connection: Connection) -> None:

@@ -14,6 +14,8 @@ from recallery.storage.schema import echoes, memories, slots, vectors
 IN_LIMIT = 5_000
 """The most values to put in one IN list; both databases cap the parameters of a statement."""
 SEARCHABLE = ("active", "superseded")
+LIVE = (*SEARCHABLE, "pending")
+"""The statuses of memories that are, or may become, searchable."""
 
 m = memories.c
 ROWS = select(*(m[name] for name in ROW_FIELDS))

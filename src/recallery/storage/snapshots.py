@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from recallery.errors import Unavailable
 from recallery.storage.database import Database
-from recallery.storage.dialects import WAIT_SECS
+from recallery.storage.dialects import WAIT_SECS, copy_embedded
 
 
 def copy_to(database: Database, target: Path) -> None:
@@ -19,7 +19,7 @@ def copy_to(database: Database, target: Path) -> None:
     partial.touch(mode=0o600)
     try:
         with database.read() as connection:
-            connection.exec_driver_sql("VACUUM INTO ?", (str(partial),))
+            copy_embedded(connection, partial)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)

@@ -6,6 +6,7 @@ from dataclasses import fields
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, case, func, or_, select, true
 
+from recallery.storage.memories import SEARCHABLE, m
 from recallery.storage.rows import Stream
 from recallery.storage.schema import jobs, memories, streams, vectors
 
@@ -39,7 +40,6 @@ def ids(selection: Selection) -> Select[str]:
 
 def count_memories(connection: Connection, selection: Selection, now: int) -> dict[str, Counter[str]]:
     """Memories by stream and status. An active one past its end is `lapsed`; a pending one, `expired`."""
-    m = memories.c
     state = case(
         (and_(m.status == "active", m.valid_until < now), "lapsed"),
         (and_(m.status == "pending", m.expires_at <= now), "expired"),
@@ -47,19 +47,18 @@ def count_memories(connection: Connection, selection: Selection, now: int) -> di
     )
     rows = select(m.stream, state.label("state")).where(m.stream.in_(ids(selection)), m.status != "erased").subquery()
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for stream, status, count in connection.execute(select(rows.c.stream, rows.c.state, func.count()).group_by(*rows.c)):
+    for stream, status, count in connection.execute(select(*rows.c, func.count()).group_by(*rows.c)):
         counts[stream][status] = count
     return counts
 
 
 def count_embedded(connection: Connection, selection: Selection) -> int:
     """Searchable memories that have a vector, their own or that of the message they ride on."""
-    m = memories.c
     holder = case((m.rides, m.source_seq), else_=m.seq)
     joined = streams.join(memories, m.stream == streams.c.id).join(
         vectors, and_(vectors.c.stream == m.stream, vectors.c.model == streams.c.model, vectors.c.seq == holder)
     )
-    query = select(func.count()).select_from(joined).where(selection, m.status.in_(("active", "superseded")))
+    query = select(func.count()).select_from(joined).where(selection, m.status.in_(SEARCHABLE))
     return connection.scalar(query) or 0
 
 

@@ -6,12 +6,9 @@ from collections.abc import Collection, Iterator
 from sqlalchemy import ColumnElement, Connection, and_, case, delete, exists, or_, select, true, update
 
 from recallery.storage.change import Change
-from recallery.storage.memories import ROWS, is_current, m, rows, seen_by
+from recallery.storage.memories import LIVE, ROWS, is_current, m, rows, seen_by
 from recallery.storage.rows import Mention, Row
 from recallery.storage.schema import memories, mentions, oauth_tokens, slots, streams, vectors
-
-LIVE = ("active", "superseded", "pending")
-"""The statuses of memories that are, or may become, searchable."""
 
 type Condition = ColumnElement[bool]
 
@@ -126,17 +123,3 @@ def drop_tombstones(change: Change, until: int, limit: int) -> int:
 
 def drop_expired_grants(connection: Connection, now: int) -> int:
     return connection.execute(delete(oauth_tokens).where(oauth_tokens.c.expires_at <= now)).rowcount
-
-
-def free_space(connection: Connection) -> tuple[int, float]:
-    """The unused bytes of the embedded database's file, and their share of it."""
-    free, pages, size = (
-        connection.exec_driver_sql(f"PRAGMA {name}").scalar_one()
-        for name in ("freelist_count", "page_count", "page_size")
-    )
-    return free * size, free / pages
-
-
-def checkpoint(connection: Connection) -> None:
-    """Move the embedded database's write-ahead log into its file, as far as that holds up nobody."""
-    connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").close()

@@ -7,7 +7,7 @@ from recallery import checks
 from recallery.core import Core, Scope
 from recallery.digests import digest
 from recallery.errors import InvalidValue, TooLarge
-from recallery.records import Message
+from recallery.records import COMMON_USER, Message
 from recallery.storage import memories
 from recallery.storage.change import Change
 from recallery.storage.rows import Entry, Row
@@ -19,7 +19,8 @@ from recallery.writing.store import Statement, stated_row
 
 def add_conversations(core: Core, scope: Scope, conversations: Sequence[Conversation], report: Report) -> None:
     """Store the new messages in one transaction. A job reads their entities and facts later."""
-    markers = [[ingest.marker_of(each.id, message.id) for message in each.messages] for each in conversations]
+    user_id = scope.user_id or COMMON_USER
+    markers = [[ingest.marker_of(user_id, each.id, message.id) for message in each.messages] for each in conversations]
     # What is already here is not cleaned again, which makes a repeated import quick and its counts true.
     with core.change(scope, wake=False) as change:
         seen = change.marked([marker for each in markers for marker in each])

@@ -17,7 +17,6 @@ HOUR = 3_600
 _DAILY_LOSS = 0.1
 _TOMBSTONE_SECS = 7 * DAY
 _TOMBSTONES_AT_ONCE = 1_000
-_FREE_BYTES, _FREE_SHARE = 2**20, 0.2
 # Long enough that a run of erases does not cause a run of snapshots.
 _SNAPSHOT_AGAIN_SECS = 300
 
@@ -75,14 +74,10 @@ def _compact(core: Core) -> int:
 
 def _give_back_space(core: Core) -> None:
     """Rewriting the file holds up every writer, so it is done only for much space or for traces of erased text."""
-    if core.database.file is None:
-        return
     with core.database.read() as connection:
         last = workers.states(connection, ["compaction"])["compaction"].last_success_at
         erased = upkeep.streams_with_tombstones(connection, last, core.now())
-        free_bytes, free_share = upkeep.free_space(connection)
-        upkeep.checkpoint(connection)
-    if erased or (free_bytes >= _FREE_BYTES and free_share >= _FREE_SHARE):
+    if core.database.tidy() or erased:
         core.database.compact()
 
 

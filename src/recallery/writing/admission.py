@@ -150,7 +150,8 @@ def _twin(change: Change, entry: Entry) -> Row | None:
     same = memories.with_digest(change.connection, change.stream.id, entry.digest) if entry.digest else []
     current = (row for row in same if row.is_current(change.now))
     waiting = (row for row in same if row.status == "pending" and not row.is_expired(change.now))
-    return next(current, None) or next(waiting, None)
+    under_review = change.stream.review or change.stream.agent_id is not None
+    return next(current, None) or (next(waiting, None) if under_review else None)
 
 
 def _repeat(change: Change, twin: Row, row: Row, named: Sequence[Row]) -> Admitted:

@@ -54,7 +54,7 @@ class Cleaner:
     def relations(self, sent: Sequence[Relation] | None) -> list[Relation] | None:
         kept: list[Any] = []
         for relation in checks.entries(sent or (), "relations"):
-            if not all(relation.get(part) for part in Relation.__required_keys__):
+            if not isinstance(relation, dict) or not all(relation.get(part) for part in Relation.__required_keys__):
                 raise InvalidValue("each of relations needs a subject, a relation and an object")
             parts: dict[str, Any] = {part: relation.get(part) for part in Relation.__annotations__}
             kept.append(

@@ -32,11 +32,13 @@ class Transcript:
 
 def message_marker(row: Row) -> bytes | None:
     """Stays when the message goes, so that sending it again never brings it back."""
-    return None if row.source_message_id is None else marker_of(row.conversation_id, row.source_message_id)
+    if row.source_message_id is None:
+        return None
+    return marker_of(row.user_id, row.conversation_id, row.source_message_id)
 
 
-def marker_of(conversation_id: str | None, message_id: str) -> bytes:
-    return digest("message", conversation_id, message_id)
+def marker_of(user_id: str, conversation_id: str | None, message_id: str) -> bytes:
+    return digest("message", user_id, conversation_id, message_id)
 
 
 def ingest(core: Core, scope: Scope, transcript: Transcript, attempt: Attempt | None = None) -> Ingested:

@@ -56,9 +56,10 @@ class Policy:
         return self.agent is None or memory_type(record) in self.agent.memory_types
 
     def is_full(self) -> bool:
-        if self.agent is None:
-            return False
         change = self._change
+        # Each memory raised the counter, so a generous cap needs no count.
+        if self.agent is None or change.stream.counter < self.agent.max_memories:
+            return False
         return memories.count_current(change.connection, change.stream.id, change.now) >= self.agent.max_memories
 
     def require_enabled(self) -> None:

@@ -1,7 +1,7 @@
 """Deleting, which hides a memory at once, and erasing, which removes its text for good."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import batched, groupby
 from operator import attrgetter
 
@@ -154,8 +154,27 @@ def _discarded_twins(change: Change, rows: Sequence[Row]) -> list[Row]:
 
 def _spans(change: Change, rows: Sequence[Row]) -> list[Span]:
     """Every place where a message states one of these facts."""
-    repeated = memories.echoes_of(change.connection, change.stream.id, [row.seq for row in rows if row.span])
-    return [*(row.span for row in rows if row.span), *repeated]
+    spans = [row.span for row in rows if row.span]
+    spans += memories.echoes_of(change.connection, change.stream.id, [row.seq for row in rows if row.span])
+    messages = memories.at(change.connection, change.stream.id, {span.seq for span in spans})
+    edited = {message.seq: message for message in messages if message.chain}
+    return [
+        *spans,
+        *(each for span in spans if span.seq in edited for each in _in_versions(change, edited[span.seq], span)),
+    ]
+
+
+def _in_versions(change: Change, message: Row, span: Span) -> Iterator[Span]:
+    """Where the other versions of a message have the same words."""
+    words = message.content.encode()[span.byte_start : span.byte_end].strip()
+    for version in memories.versions(change.connection, message):
+        if (
+            words
+            and version.is_message
+            and version.seq != message.seq
+            and (start := version.content.encode().find(words)) >= 0
+        ):
+            yield Span(version.seq, start, start + len(words))
 
 
 def _unquote(change: Change, rows: Iterable[Row]) -> None:
