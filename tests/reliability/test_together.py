@@ -16,6 +16,9 @@ from tests.mock_openai import MockOpenAI
 from tests.server.support import TOKEN, bearer, ok, serving
 from tests.support import said
 
+# The embedded database is the one with a single write lock. `test_nodes` has the like for PostgreSQL.
+pytestmark = pytest.mark.database("sqlite")
+
 
 def echo(request):
     """An LLM that finds a fact in every message."""
@@ -24,7 +27,6 @@ def echo(request):
     return {"facts": facts, "relations": [], "verdicts": []}
 
 
-@pytest.mark.database("sqlite")
 def test_two_users_who_ingest_at_once_see_only_their_own_notes_in_every_read(open_memory):
     def use(url, user):
         stream = f"of-{user}"
@@ -49,7 +51,6 @@ def test_two_users_who_ingest_at_once_see_only_their_own_notes_in_every_read(ope
     assert {"".join(set(re.findall(r"Mark([ab])\d", str(each.body)))) for each in llm.requests} - {""} == {"a", "b"}
 
 
-@pytest.mark.database("sqlite")
 def test_two_stdio_processes_keep_all_their_writes_and_find_each_others(memory, data_dir):
     arguments = ["-m", "recallery", "mcp", "--data-dir", str(data_dir)]
     process = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))

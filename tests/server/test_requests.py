@@ -38,7 +38,8 @@ def test_what_is_not_json_is_refused(client):
     deep = f'{{"content": "x", "other": {nested(64)}}}'
     for body in ("{", '{"content": "x", "importance": NaN}', b'{"content": "\xff"}', '{"content": "\\ud800"}', deep):
         refused(client.post("/v1/store", content=body), 400, "invalid_json")
-    assert "64 levels" in refused(client.post("/v1/store", content="[" * 100_000), 400, "invalid_json")
+    for levels in (100_000, 1_000_000):
+        assert "64 levels" in refused(client.post("/v1/store", content="[" * levels), 400, "invalid_json")
     assert ok(client.get("/api/memories"))["items"] == []
     ok(client.post("/v1/store", content=f'{{"content": "x", "metadata": {nested(63)}}}'))
 

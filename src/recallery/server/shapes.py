@@ -20,6 +20,7 @@ from recallery.settings import STREAM_ID
 
 MAX_VALUES = 500_000
 _SLICE = 2**16
+_TOO_DEEP = f"must nest at most {checks.MAX_NESTING} levels deep"
 
 
 class Malformed(InvalidValue):
@@ -94,22 +95,26 @@ class Schemas(GenerateJsonSchema):
 
 def limit_values(body: bytes) -> None:
     """Refuse JSON of very many values before it is parsed, since each takes up to fifty times its size in memory."""
-    if len(body) <= MAX_VALUES or _marks(body) <= MAX_VALUES:
+    # One of these marks comes before every value in a list or an object.
+    if len(body) <= MAX_VALUES or _count(body, b",[{") <= MAX_VALUES:
         return
     # Punctuation within strings does not count. Once escapes are gone, each quote opens or closes a string.
     body = body.replace(b"\\\\", b"").replace(b'\\"', b"")
-    values = quotes = 0
+    values = quotes = depth = 0
     for start in range(0, len(body), _SLICE):
         pieces = body[start : start + _SLICE].split(b'"')
-        values += _marks(b"".join(pieces[quotes % 2 :: 2]))
+        outside = b"".join(pieces[quotes % 2 :: 2])
         quotes += len(pieces) - 1
+        values += _count(outside, b",[{")
+        depth += _count(outside, b"[{") - _count(outside, b"]}")
+        if depth > checks.MAX_NESTING:
+            raise InvalidValue(f"the body {_TOO_DEEP}", code="invalid_json")
         if values > MAX_VALUES:
             raise TooLarge(f"the body must hold at most {MAX_VALUES:,} JSON values")
 
 
-def _marks(text: bytes) -> int:
-    """One of these comes before every value in a list or an object."""
-    return sum(map(text.count, (b",", b"[", b"{")))
+def _count(text: bytes, marks: bytes) -> int:
+    return sum(map(text.count, marks))
 
 
 def read_json(body: bytes) -> Any:
@@ -121,10 +126,9 @@ def read_json(body: bytes) -> Any:
     try:
         value = from_json(body, allow_inf_nan=False)
     except ValueError as error:
-        too_deep = "recursion limit" in str(error)
-        problem = f"must nest at most {checks.MAX_NESTING} levels deep" if too_deep else f"is not UTF-8 JSON: {error}"
+        problem = _TOO_DEEP if "recursion limit" in str(error) else f"is not UTF-8 JSON: {error}"
         raise InvalidValue(f"the body {problem}", code="invalid_json") from None
-    if body.count(b"{") + body.count(b"[") > checks.MAX_NESTING:
+    if _count(body, b"[{") > checks.MAX_NESTING:
         checks.nesting(value, "the body", code="invalid_json")
     return value
 

@@ -137,7 +137,7 @@ class GraphArguments(ForUser, total=False):
 @tool("reads")
 def memory_graph(session: Session, arguments: GraphArguments) -> str | Answer:
     """Show what an entity is connected to. Call it for questions such as who works where or what a project uses."""
-    name = arguments["entity"]
+    name = checks.text(arguments["entity"], "entity", limit=checks.MAX_QUERY)
     for stream in session.streams(arguments):
         with suppress(NotFound):
             entity = session.memory.graph.entity(name, stream=stream, user_id=arguments.get("user_id"))
