@@ -141,3 +141,14 @@ def test_a_fact_is_erased_from_a_message_that_was_edited_long_ago(memory, clock,
 
     assert files_holding(data_dir, "zorvath") == []
     assert "canoe" in everything(memory)
+
+
+@pytest.mark.parametrize("removed", ["message", "edit"])
+def test_an_edit_is_no_copy_of_a_fact_that_it_merely_replaced(memory, removed):
+    memory.ingest(said("I live in Porto."))
+    ids = {"message": memory.search("Porto")[0].id}
+    ids["edit"] = memory.edit(memory.store("To be filled in").id, content="I live in Ghent").id
+
+    (memory.erase if removed == "message" else memory.delete)(ids.pop(removed))
+
+    assert [record.id for record in memory.list().items] == [*ids.values()]

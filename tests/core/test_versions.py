@@ -231,3 +231,14 @@ def test_a_fact_outlasts_the_message_that_was_blanked_under_it(memory, clock):
         memory.upkeep.run(worker)
 
     assert texts(memory.conversation("canoe")) == ["Bye"]
+
+
+def test_old_news_hides_nothing_that_is_current(memory):
+    graz = memory.store("I live in Graz", valid_from=at("2020-01-01"))
+    memory.store("I live in Linz")
+    memory.restore(graz.id)
+
+    late = memory.store("I live in Porto", valid_from=at("2023-01-01"))
+
+    assert texts(memory.list()) == ["I live in Linz", "I live in Graz"]
+    assert texts(memory.history(late.id)) == ["I live in Porto", "I live in Linz"]

@@ -191,7 +191,9 @@ def _with_copies(change: Change, row: Row) -> list[Row]:
     for fact in facts:
         found[fact.seq] = fact
         successor = memories.get(change.connection, fact.superseded_by) if fact.superseded_by else None
-        if successor and successor.stream == row.stream and successor.rewritten and successor.seq not in found:
+        if successor is None or successor.stream != row.stream or successor.seq in found:
+            continue
+        if versions.is_made_from(successor, fact):
             facts.append(successor)
     if not row.is_message:
         found |= {twin.seq: twin for twin in _discarded_twins(change, list(found.values()))}

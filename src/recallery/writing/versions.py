@@ -65,7 +65,8 @@ def plan(change: Change, row: Row, slots: Iterable[int], named: Sequence[Row] = 
             result.replaces.append(known)
         elif not named:
             result.replaced_by = known
-    return result
+    # Old news goes straight into history, and hides nothing.
+    return Plan(replaced_by=result.replaced_by) if result.replaced_by else result
 
 
 def carry_out(change: Change, row: Row, planned: Plan) -> None:
@@ -73,9 +74,8 @@ def carry_out(change: Change, row: Row, planned: Plan) -> None:
         supersede(change, old, row)
     if planned.replaced_by:
         _slot_into_history(change, row, planned.replaced_by)
-    else:
-        for known in planned.suspects:
-            suspect(change, *in_order(known, row))
+    for known in planned.suspects:
+        suspect(change, *in_order(known, row))
 
 
 def supersede(change: Change, old: Row, new: Row) -> None:
@@ -117,9 +117,14 @@ def ancestors(change: Change, row: Row, *, rewritten_only: bool = False) -> list
         before.setdefault(version.superseded_by, []).append(version)
     found = [row]
     for later in found:
-        if later.rewritten or not rewritten_only:
-            found += before.pop(later.id, [])
+        found += [old for old in before.pop(later.id, []) if not rewritten_only or is_made_from(later, old)]
     return found[1:]
+
+
+def is_made_from(new: Row, old: Row) -> bool:
+    """Whether a successor's text comes from this version. An edit may also replace, by rule, what others said."""
+    same_origin = (new.conversation_id, new.source_message_id) == (old.conversation_id, old.source_message_id)
+    return new.rewritten and (old.source_seq is None or same_origin)
 
 
 def _slot_into_history(change: Change, row: Row, current: Row) -> None:
