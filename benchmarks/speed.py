@@ -247,8 +247,11 @@ def footprint(folder: Path) -> None:
         memory.store("The model is loaded", stream="warm")
         memory.search("model", stream="warm")
         with closing(sqlite3.connect(data_dir / "recallery.db")) as bare:
-            rows = "SELECT * FROM memories LEFT JOIN vectors USING (stream, seq) WHERE stream = ?"
-            reading = min(seconds(lambda: bare.execute(rows, memory.caller.streams).fetchall()) for _ in range(2))
+            rows = """SELECT * FROM memories m LEFT JOIN vectors v ON (v.stream, v.model, v.seq) = (m.stream, ?, m.seq)
+                WHERE m.stream = ?"""
+            reading = min(
+                seconds(lambda: bare.execute(rows, (ENGLISH, *memory.caller.streams)).fetchall()) for _ in range(2)
+            )
         first = seconds(lambda: memory.search(next(texts)))
         row(
             "First search at 100,000, against reading the rows",

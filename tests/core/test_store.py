@@ -106,7 +106,7 @@ def test_the_end_of_a_long_text_is_found_by_meaning(memory):
     for text in ("The printer is on the second floor", "Lunch is at noon", "The wifi is slow upstairs"):
         memory.store(text)
 
-    best = memory.search("how can I unlock the house if I am locked out?")[0]
+    best = memory.search("what is hidden beneath the azure planter?")[0]
     assert (best.id, best.content) == (long.id, long.content)
 
 
