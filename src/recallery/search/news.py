@@ -13,7 +13,7 @@ from recallery.ranking.corpus import MACHINE
 _MOST_WORDS = 8
 """A longer memory says more than one piece of news can outdate."""
 _MOST_WORDS_OF_NEWS = 20
-# The least cosine between the two: with a word of change and a shared word; with less; with the thing left unnamed.
+# The least cosine between the two: with a word of change and a shared word; with one of these; with neither.
 _RELATED, _CLOSE, _VERY_CLOSE = 0.33, 0.5, 0.65
 _USER = family(term("user"))
 
@@ -42,7 +42,7 @@ def outdates(index: StreamIndex, query: Query, older: int, newer: int) -> bool:
             return False
         needed = _VERY_CLOSE
     else:
-        needed = _RELATED if changes and old & new else _CLOSE
+        needed = (_VERY_CLOSE, _CLOSE, _RELATED)[changes + bool(old & new)]
     first, second = corpus.vectors((older, newer))
     return bool(first @ second >= needed)
 
