@@ -17,10 +17,12 @@ MAX_METADATA_BYTES = 64 * 1024
 MAX_NESTING = 64
 MAX_MESSAGES = 10_000
 MAX_ENTRIES = 100
+MAX_VALUES = 500_000
 MAX_RESULTS = 1_000
 # The years 2 to 9998, so that a time zone or a relative date never steps outside the calendar.
 EARLIEST, LATEST = -62_104_060_800, 253_370_764_799
 
+_SLICE = 2**16
 _STREAM_ID = re.compile(STREAM_ID)
 # PostgreSQL cannot hold NUL, and half a surrogate pair is not text in any encoding.
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -132,3 +134,27 @@ def metadata(value: dict[str, Any] | None) -> dict[str, Any] | None:
     nesting(value, "metadata")
     plain: dict[str, Any] = json.loads(encoded)
     return plain
+
+
+def json_size(body: bytes, field: str) -> None:
+    """Refuse JSON of very many values before it is parsed, since each takes up to fifty times its size in memory."""
+    # One of these marks comes before every value in a list or an object.
+    if len(body) <= MAX_VALUES or _count(body, b",[{") <= MAX_VALUES:
+        return
+    # Punctuation within strings does not count. Once escapes are gone, each quote opens or closes a string.
+    body = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    values = quotes = depth = 0
+    for start in range(0, len(body), _SLICE):
+        pieces = body[start : start + _SLICE].split(b'"')
+        outside = b"".join(pieces[quotes % 2 :: 2])
+        quotes += len(pieces) - 1
+        values += _count(outside, b",[{")
+        depth += _count(outside, b"[{") - _count(outside, b"]}")
+        if depth > MAX_NESTING:
+            raise InvalidValue(f"{field} must nest at most {MAX_NESTING} levels deep", code="invalid_json")
+        if values > MAX_VALUES:
+            raise TooLarge(f"{field} must hold at most {MAX_VALUES:,} JSON values")
+
+
+def _count(text: bytes, marks: bytes) -> int:
+    return sum(map(text.count, marks))

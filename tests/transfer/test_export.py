@@ -209,6 +209,13 @@ def test_a_text_over_the_limit_is_refused(memory):
         load(memory, [{"content": "a" * 1_000_001}])
 
 
+def test_a_line_of_countless_values_is_refused_before_it_is_parsed(memory):
+    line = b'{"content": "Fine", "metadata": {"many": [' + b"{}," * 600_000
+
+    with pytest.raises(TooLarge, match="line 1: a line must hold at most 500,000"):
+        memory.transfer.import_lines(io.BytesIO(line))
+
+
 def test_a_fact_keeps_its_span_when_its_message_is_redacted(memory, tmp_path, clock):
     with Memory(settings=load_settings(tmp_path / "open", pii={"enabled": False}), clock=clock) as source:
         source.ingest(said("Mail zażółć.long.name@example.com now. I work at Initech. I like figs."))

@@ -18,8 +18,6 @@ from recallery import checks
 from recallery.errors import InvalidValue, TooLarge
 from recallery.settings import STREAM_ID
 
-MAX_VALUES = 500_000
-_SLICE = 2**16
 _TOO_DEEP = f"must nest at most {checks.MAX_NESTING} levels deep"
 
 
@@ -93,36 +91,12 @@ class Schemas(GenerateJsonSchema):
         return described
 
 
-def limit_values(body: bytes) -> None:
-    """Refuse JSON of very many values before it is parsed, since each takes up to fifty times its size in memory."""
-    # One of these marks comes before every value in a list or an object.
-    if len(body) <= MAX_VALUES or _count(body, b",[{") <= MAX_VALUES:
-        return
-    # Punctuation within strings does not count. Once escapes are gone, each quote opens or closes a string.
-    body = body.replace(b"\\\\", b"").replace(b'\\"', b"")
-    values = quotes = depth = 0
-    for start in range(0, len(body), _SLICE):
-        pieces = body[start : start + _SLICE].split(b'"')
-        outside = b"".join(pieces[quotes % 2 :: 2])
-        quotes += len(pieces) - 1
-        values += _count(outside, b",[{")
-        depth += _count(outside, b"[{") - _count(outside, b"]}")
-        if depth > checks.MAX_NESTING:
-            raise InvalidValue(f"the body {_TOO_DEEP}", code="invalid_json")
-        if values > MAX_VALUES:
-            raise TooLarge(f"the body must hold at most {MAX_VALUES:,} JSON values")
-
-
-def _count(text: bytes, marks: bytes) -> int:
-    return sum(map(text.count, marks))
-
-
 def read_json(body: bytes) -> Any:
     """The body as JSON, whatever its Content-Type claims. An empty one is an empty object."""
     body = body.removeprefix(BOM_UTF8)
     if not body or body.isspace():
         return {}
-    limit_values(body)
+    checks.json_size(body, "the body")
     try:
         value = from_json(body, allow_inf_nan=False)
     except ValueError as error:

@@ -8,12 +8,12 @@ from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
 from recallery import checks
+from recallery.checks import MAX_VALUES, json_size
 from recallery.errors import Unauthorized
 from recallery.server.calls import in_thread
 from recallery.server.door import Door
 from recallery.server.http import error_reply, read_body
 from recallery.server.mcp.toolkit import Session
-from recallery.server.shapes import MAX_VALUES, limit_values
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
@@ -43,7 +43,7 @@ class McpEndpoint:
         session = Session(memory, None if project is None else checks.stream_id(project))
         body = (await read_body(request)).removeprefix(BOM_UTF8)
         if len(body) > MAX_VALUES:
-            await in_thread(limit_values, body)
+            await in_thread(json_size, body, "the body")
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:

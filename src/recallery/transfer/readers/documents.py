@@ -10,6 +10,7 @@ from typing import IO, Any
 
 import ijson
 
+from recallery.checks import MAX_VALUES, json_size
 from recallery.errors import InvalidValue, TooLarge
 from recallery.transfer.readers.files import File
 
@@ -68,6 +69,8 @@ class Document:
         for number, line in enumerate(self.file.chunks(lambda text: text.readline(limit), progress=progress), 1):
             if len(line) == limit:
                 raise TooLarge(f"{self.file.name}, line {number}: a line must be under {limit:,} characters")
+            if MAX_VALUES < len(line) < limit:
+                json_size(line.encode(errors="replace"), f"{self.file.name}, line {number}: a line")
             if not line.isspace():
                 yield number, line
 
