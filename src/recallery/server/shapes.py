@@ -102,7 +102,7 @@ def read_json(body: bytes) -> Any:
     except ValueError as error:
         problem = _TOO_DEEP if "recursion limit" in str(error) else f"is not UTF-8 JSON: {error}"
         raise InvalidValue(f"the body {problem}", code="invalid_json") from None
-    if _count(body, b"[{") > checks.MAX_NESTING:
+    if body.count(b"[") + body.count(b"{") > checks.MAX_NESTING:
         checks.nesting(value, "the body", code="invalid_json")
     return value
 
