@@ -104,8 +104,11 @@ def erase_discarded(core: Core) -> int:
         by_stream: dict[str, list[Row]] = defaultdict(list)
         for row in due:
             by_stream[row.stream].append(row)
-        for stream, rows in by_stream.items():
+        for stream, seen in by_stream.items():
             with core.change(Scope(stream)) as change:
+                # A purge or a restored backup may have changed them since they were read.
+                found = memories.at(change.connection, stream, [row.seq for row in seen])
+                rows = [row for row in found if row.status in _DISCARDED or row.is_expired(change.now)]
                 _wipe(change, rows)
                 _unquote(change, rows)
                 _mark_removed(change, rows)
