@@ -271,12 +271,14 @@ class Memory:
         fact_type: str | None = None,
         date_from: When | None = None,
         date_to: When | None = None,
+        facts_at: int | None = None,
         cursor: str | None = None,
         limit: int = 50,
     ) -> Page:
         """One page of memories, newest first. Pass the page's `next_cursor` to get the next.
 
-        `status` is `active`, `superseded`, `pending` or `all`. `fact_type` may also be `message`.
+        `status` is `active`, `superseded`, `pending` or `all`. `fact_type` may also be `message`. `facts_at` keeps
+        only the facts that held at that time; use it with `status="all"` to see those that were replaced since.
         """
         scope = self._gate.read(stream, agent_id=agent_id, user_id=user_id)
         wanted = memories.Listing(
@@ -286,6 +288,7 @@ class Memory:
             wanted_labels(self._core.intake, metadata),
             fact_type_named(fact_type, "message"),
             *date_range(date_from, date_to),
+            checks.timestamp(facts_at, "facts_at"),
         )
         return listing.page(self._core, wanted, status, cursor, limit)
 

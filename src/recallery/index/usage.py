@@ -23,13 +23,10 @@ class Usage:
         self._timer: threading.Timer | None = None
         self._lock = threading.Lock()
         self._saving = threading.Lock()
-        self.searches = 0
-        """How many searches this process has counted."""
 
     def count(self, hits: Sequence[tuple[str, int]]) -> None:
         """Note the stream and `seq` of each hit of one search, best first."""
         with self._lock:
-            self.searches += 1
             for rank, (stream, seq) in enumerate(hits):
                 if stream not in self._unsaved:
                     self._unsaved[stream] = Counter(), set()

@@ -98,7 +98,7 @@ def _search_stream(core: Core, scope: Scope, request: Request, wait: bool, warni
             if index is None:
                 return []
             ranked_at = index.epoch, index.counter
-            linked = None if entity is None else _linked(core, scope.stream, entity)
+            linked = None if entity is None else _linked(core, scope, entity)
             selector = Selector(index, request, scope.user_id, linked)
             found = selector.select()
             if refresh:
@@ -149,6 +149,6 @@ def entity_keys(core: Core, name: str) -> set[str]:
     return {entity_key(name), entity_key(known.name if known else name)}
 
 
-def _linked(core: Core, stream: str, entity: str) -> NDArray[np.int64]:
+def _linked(core: Core, scope: Scope, entity: str) -> NDArray[np.int64]:
     with core.database.read() as connection:
-        return np.array(reads.linked_to(connection, stream, entity_keys(core, entity)), np.int64)
+        return np.array(reads.linked_to(connection, scope.stream, entity_keys(core, entity), scope.user_id), np.int64)

@@ -174,6 +174,7 @@ class Listing:
     fact_type: str | None = None
     occurs_from: int | None = None
     occurs_until: int | None = None
+    facts_at: int | None = None
 
     def conditions(self) -> Iterator[ColumnElement[bool]]:
         yield m.stream == self.stream
@@ -186,6 +187,9 @@ class Listing:
             yield m.occurs_until >= self.occurs_from
         if self.occurs_until is not None:
             yield m.occurs_from <= self.occurs_until
+        if self.facts_at is not None:
+            yield and_(m.fact_type + "" != "", m.status != "pending", m.valid_from <= self.facts_at)
+            yield or_(m.valid_until.is_(None), m.valid_until >= self.facts_at)
 
 
 def newest(

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, and_, bindparam, case, func, or_, select, upd
 
 from recallery.records import DAY, Hit
 from recallery.storage.database import Database
-from recallery.storage.memories import SEARCHABLE, m
+from recallery.storage.memories import SEARCHABLE, m, seen_by
 from recallery.storage.prepared import Prepared
 from recallery.storage.rows import RECORD_FIELDS
 from recallery.storage.schema import memories, mentions, streams, vectors
@@ -85,13 +85,13 @@ def _hits_query(size: int) -> tuple[Prepared, list[Any]]:
     return Prepared(query), names
 
 
-def linked_to(connection: Connection, stream: str, keys: Collection[str]) -> list[int]:
+def linked_to(connection: Connection, stream: str, keys: Collection[str], user_id: str | None) -> list[int]:
     """The `seq` of the memories that mention an entity with one of these folded names or aliases."""
     named = mentions.alias()
     entities = (
         select(named.c.entity)
         .join(memories, and_(m.stream == named.c.stream, m.seq == named.c.seq))
-        .where(named.c.stream == stream, named.c.key.in_(keys), (m.status + "").in_(SEARCHABLE))
+        .where(named.c.stream == stream, named.c.key.in_(keys), (m.status + "").in_(SEARCHABLE), *seen_by(user_id))
     )
     return list(
         connection.scalars(select(mentions.c.seq).where(mentions.c.stream == stream, mentions.c.key.in_(entities)))

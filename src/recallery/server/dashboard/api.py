@@ -2,21 +2,16 @@
 
 from typing import Any, Required, TypedDict
 
-from recallery import checks
 from recallery.memory import Memory
 from recallery.memory_item import MemoryItem, memory_item
 from recallery.prompts.results import Ambient
-from recallery.records import Record, Rejection
+from recallery.records import Rejection
 from recallery.server.rest.memories import ListReply
 from recallery.server.rest.search import SearchRequest
 from recallery.server.routing import Routes
 from recallery.server.shapes import ForUser, InStream, Timestamp
 
 route = Routes("Dashboard")
-
-_PAGE = 50
-# Small reads keep a page short where facts are many. Large ones get past long runs of messages.
-_READS = (100, 200, 400, *[checks.MAX_RESULTS] * 9)
 
 
 class AccessReply(TypedDict):
@@ -59,23 +54,10 @@ class FactsQuery(InStream, total=False):
 
 @route("GET", "/dashboard/facts")
 def list_facts(memory: Memory, query: FactsQuery) -> ListReply:
-    """The facts that held at one time, newest first. A request reads only so far, so a page may be short or empty."""
-    checks.timestamp(query["valid_at"], "valid_at")
-    facts: list[Record] = []
-    cursor = query.get("cursor")
-    for size in _READS:
-        page = memory.list(stream=query.get("stream"), status="all", cursor=cursor, limit=size)
-        facts += [record for record in page.items if _held(record, query["valid_at"])]
-        cursor = page.next_cursor
-        if cursor is None or len(facts) >= _PAGE:
-            break
+    """The facts that held at one time, newest first."""
+    page = memory.list(stream=query.get("stream"), status="all", facts_at=query["valid_at"], cursor=query.get("cursor"))
     now = memory.now()
-    return {"items": [memory_item(fact, now) for fact in facts], "next_cursor": cursor}
-
-
-def _held(record: Record, at: int) -> bool:
-    covers = record.valid_from <= at and (record.valid_until is None or at <= record.valid_until)
-    return covers and not record.is_message and record.status != "pending"
+    return {"items": [memory_item(fact, now) for fact in page.items], "next_cursor": page.next_cursor}
 
 
 class AmbientRequest(ForUser, total=False):
