@@ -27,22 +27,27 @@ from recallery.models.files import ENGLISH, MULTILINGUAL, locate
 from recallery.models.onnx_embedder import OnnxEmbedder
 from recallery.ranking import rank
 from recallery.ranking.arrays import Floats
+from recallery.ranking.confidence import clues
 from recallery.ranking.scoring import NETWORK_OF, Basis, find_evidence
 from recallery.ranking.signals import Evidence
 from recallery.ranking.space import Space, embed_whole, space_of
-from recallery.ranking.weights import PATH, Network, Weights, clues
+from recallery.ranking.weights import PATH, Network, Weights
 
 FOLDS = 5
 THRESHOLD = 0.45
-EVERYDAY = Path(__file__).with_name("data") / "everyday_dev.json"
+DATA = Path(__file__).with_name("data")
+EVERYDAY = (DATA / "everyday_dev.json", DATA / "everyday_more.json")
 
 # What one question of each set counts for. The small sets would be drowned otherwise.
 _WEIGHTS = {
     "LoCoMo": 1.0, "LoCoMo facts": 0.7, "LoCoMo mixed": 0.25, "LoCoMo, large stream": 0.25,
     "LongMemEval": 3.0, "LongMemEval amid chat": 1.5,
-    "everyday": 0.8, "everyday amid chat": 0.4, "everyday as messages": 0.3,
+    "everyday": 0.8, "everyday amid chat": 0.4, "everyday as messages": 0.3, "everyday as chat": 0.3,
 }  # fmt: skip
 _WITH_STRANGERS = ("LoCoMo", "LoCoMo facts", "LongMemEval")
+# Its neighbouring messages have nothing to do with each other, so it teaches the confidence and not the ranking.
+_CONFIDENCE_ONLY = "everyday as chat"
+_BUILT_IN = ("english", "multilingual")
 _FACTS_ONLY = ("LoCoMo facts", "everyday", "everyday amid chat")
 
 
@@ -84,8 +89,8 @@ class Trial:
 
 
 def load_samples(locomo: Path, longmemeval: Path, cache_file: Path | None) -> list[Sample]:
-    chats, facts, everyday = load(locomo), load(locomo, facts=True), load(EVERYDAY)
-    assisted = load(longmemeval)
+    chats, facts, assisted = load(locomo), load(locomo, facts=True), load(longmemeval)
+    everyday = [case for path in EVERYDAY for case in load(path)]
     english = [case for case in everyday if case.language == "en"]
     # Streams that share a conversation share a fold.
     with_chat = [(case, chats[i % len(chats)]) for i, case in enumerate(english)]
@@ -104,6 +109,7 @@ def load_samples(locomo: Path, longmemeval: Path, cache_file: Path | None) -> li
             "everyday": english,
             "everyday amid chat": [streams.amid_chat(*pair) for pair in with_chat],
             "everyday as messages": [streams.as_messages(*pair) for pair in with_chat],
+            "everyday as chat": [streams.as_chat(*pair) for pair in with_chat],
         },
         MULTILINGUAL: {
             "LoCoMo": chats,
@@ -112,6 +118,7 @@ def load_samples(locomo: Path, longmemeval: Path, cache_file: Path | None) -> li
             "everyday as messages": [
                 streams.as_messages(case, chats[i % len(chats)]) for i, case in enumerate(everyday)
             ],
+            "everyday as chat": [streams.as_chat(case, chats[0]) for case in everyday],
         },
     }
     samples = []
@@ -143,7 +150,8 @@ def trials_of(sample: Sample) -> Iterator[Trial]:
             )
             findable = right & (evidence.matches.exact > 0) if basis == "keyword" else right
             weight = _WEIGHTS[sample.data_set] * (3 if sample.multilingual and sample.everyday else 1)
-            example = training.example(evidence.table, findable, weight) if findable.any() else None
+            teaches = findable.any() and sample.data_set != _CONFIDENCE_ONLY
+            example = training.example(evidence.table, findable, weight) if teaches else None
             yield Trial(sample, basis, evidence, right, example)
 
 
@@ -215,23 +223,34 @@ def write(data: dict[str, Any]) -> None:
     PATH.write_text(text + "\n", encoding="utf-8")
 
 
-def _calibrate(trials: list[Trial], network: Network) -> dict[str, float]:
+def _calibrate(trials: list[Trial], network: Network) -> dict[str, Any]:
     """Fit the odds that a query has an answer. Without a model pass, that the answer is also among the first hits."""
-    rows, answered, weights = [], [], []
+    personal = _personal(trials[0].sample.stream.corpus.embedder) if trials[0].basis in _BUILT_IN else []
+    direction = np.array(personal, np.float32)
+    rows, alone, answered, weights = [], [], [], []
     for trial in trials:
         scores = network.score(trial.evidence.table)
         if trial.basis == "keyword":
             scores[trial.evidence.matches.exact == 0] = -np.inf
         best = np.argsort(-scores)[: 3 if trial.sample.everyday else TOP_K]
-        rows.append(clues(trial.evidence, best[:1], trial.sample.stream.corpus.count)[:, 0])
+        rows.append(clues(trial.evidence, best[:1], trial.sample.stream.corpus.count, direction)[:, 0])
+        alone.append(trial.evidence.pool.alone[best[0]])
         answered.append(trial.right[best if trial.basis in ("keyword", "quick") else slice(None)].any())
-        weights.append(_WEIGHTS[trial.sample.data_set] * (5 if trial.sample.everyday else 1))
+        weights.append(_WEIGHTS[trial.sample.data_set] * (10 if trial.sample.everyday else 1))
     labels, shares = np.array(answered), np.array(weights)
     # Speaking out of turn is worse than staying silent, so unanswerable questions weigh a little more in all.
     shares[~labels] *= 1.1 * shares[labels].sum() / shares[~labels].sum()
-    fitted = training.fit_confidence(np.array(rows), labels, shares)
-    fitted["constant"] = round(fitted["constant"] + math.log(THRESHOLD / (1 - THRESHOLD)), 3)
-    return fitted
+    offset = math.log(THRESHOLD / (1 - THRESHOLD))
+    fitted = training.fit_confidence(np.array(rows), np.array(alone), labels, shares, offset)
+    return {"clues": fitted, "personal": personal}
+
+
+@cache
+def _personal(embedder: Embedder) -> list[float]:
+    """The direction in a model's space from requests that need no memory to requests that do."""
+    requests = json.loads((DATA / "requests.json").read_bytes())
+    vectors = np.array(embed_whole(embedder, requests["personal"] + requests["general"]))
+    return training.fit_direction(vectors, np.arange(len(vectors)) < len(requests["personal"]))
 
 
 @cache

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import batched
 from pathlib import Path
 
 from benchmarks.datasets import Case, Conversation, Message, Question
@@ -96,6 +97,14 @@ def as_messages(everyday: Case, chat: Case) -> Case:
         for name in fact.restates
     ]
     return replace(everyday, facts=[], conversations=said + chat.conversations[:4])
+
+
+def as_chat(everyday: Case, chat: Case) -> Case:
+    """Everyday facts said five to a conversation, in a stream that holds nothing else."""
+    said = [Message(name, "user", None, fact.text) for fact in everyday.facts for name in fact.restates]
+    date = chat.conversations[0].date
+    talks = [Conversation(some[0].id, date, list(some)) for some in batched(said, 5, strict=False)]
+    return replace(everyday, facts=[], conversations=talks)
 
 
 def _speakers(case: Case) -> list[str]:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from recallery.ranking.arrays import Floats, Mask
+from recallery.ranking.confidence import CLUES
 from recallery.ranking.signals import NAMES, ROW
-from recallery.ranking.weights import CLUES
 
 _RIGHT, _HARD, _RANDOM = 6, 72, 24
 """How many documents an example keeps: right ones, the likeliest wrong ones, and a sample of the other wrong ones."""
@@ -15,7 +15,7 @@ _HIDDEN = 24
 _EPOCHS, _BATCH, _RATE = 20, 48, 0.03
 _PLAIN_DECAY, _HIDDEN_DECAY = 0.02, 0.012
 # A right document is pushed up until the wrong ones together outweigh it by no more than this: the aim is the top ten.
-_SLACK = 2.0
+_SLACK = 1.0
 _LIKELY = {
     "words in passage": 2, "similar words nearby": 3, "topic stands out": 2, "meaning stands out": 3,
     "named speaker": 1, "said near date": 3, "from assistant": -2, "length": 1,
@@ -81,15 +81,32 @@ def fit_network(examples: list[Example], seed: int = 0) -> dict[str, Any]:
     }
 
 
-def fit_confidence(clues: np.ndarray, answered: np.ndarray, weights: np.ndarray) -> dict[str, float]:
-    """Logistic regression by Newton's method."""
-    fitted, weights = np.zeros(len(CLUES)), weights / weights.sum()
-    ridge = np.diag([1e-9 if clue == "constant" else 1e-4 for clue in CLUES])
-    for _ in range(20):
-        chances = 1 / (1 + np.exp(-clues @ fitted))
-        curvature = (clues.T * (weights * chances * (1 - chances))) @ clues + ridge
-        fitted -= np.linalg.solve(curvature, (weights * (chances - answered)) @ clues + ridge @ fitted)
-    return dict(zip(CLUES, _rounded(fitted), strict=True))
+def fit_confidence(
+    clues: np.ndarray, alone: np.ndarray, answered: np.ndarray, weights: np.ndarray, offset: float
+) -> dict[str, list[float]]:
+    """Each clue's weight for a message in a conversation, and for a memory that stands alone."""
+    both = np.hstack([clues, clues * alone[:, None]])
+    shared, extra = _logistic(both, answered, weights, 1e-4, constant=CLUES.index("constant")).reshape(2, -1)
+    shared[CLUES.index("constant")] += offset
+    return {clue: _rounded(pair) for clue, pair in zip(CLUES, np.column_stack([shared, shared + extra]), strict=True)}
+
+
+def fit_direction(vectors: np.ndarray, labels: np.ndarray) -> list[float]:
+    """The weights of a vector's parts in the log odds of its label, and last a constant."""
+    rows = np.column_stack([vectors, np.ones(len(vectors))])
+    return _rounded(_logistic(rows, labels, np.ones(len(rows)), 3e-4, constant=-1))
+
+
+def _logistic(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray, decay: float, constant: int) -> np.ndarray:
+    """Logistic regression by Newton's method. `constant` is the column that does not decay."""
+    fitted, weights = np.zeros(rows.shape[1]), weights / weights.sum()
+    ridge = decay * np.eye(len(fitted))
+    ridge[constant, constant] = 1e-9
+    for _ in range(15):
+        chances = 1 / (1 + np.exp(-rows @ fitted))
+        curvature = (rows.T * (weights * chances * (1 - chances))) @ rows + ridge
+        fitted -= np.linalg.solve(curvature, (weights * (chances - labels)) @ rows + ridge @ fitted)
+    return fitted
 
 
 def _gradients(parameters: list[Floats], signals: Floats, shares: Floats, offsets: Floats) -> list[Floats]:

@@ -206,3 +206,17 @@ def test_a_model_that_is_down_leaves_keyword_search(english, new_stream):
     assert stream.rank("peanuts").degraded == "the endpoint is down"
     stream.corpus.embedder.down = False
     assert stream.find("vehicle")[0] == "I drive a blue Skoda"
+
+
+def test_a_word_that_answers_the_question_counts_without_a_model(new_stream):
+    stream = new_stream(None, ["My pet peeve is lateness", "We adopted a beagle", "The lease ends in May"])
+    assert stream.find("which pet did we adopt")[0] == "We adopted a beagle"
+    assert stream.rank("which pet did we adopt").signals(0)["answering words"] > 0
+
+
+@pytest.mark.parametrize("query", ["how are peanuts grown", "what is the population of Leeds"])
+def test_general_knowledge_that_shares_a_word_with_a_memory_scores_low(english, new_stream, facts, query):
+    said = new_stream(english)
+    said.chat("monday", *(("user", fact) for fact in FACTS))
+    assert facts.rank(query).scores[0] < 0.45
+    assert said.rank(query).scores[0] < 0.45

@@ -96,5 +96,4 @@ def _document(
         (user_id, conversation_id),
         said_at,
         dt.date.fromisoformat(event_date).toordinal() if event_date else None,
-        0,
     )

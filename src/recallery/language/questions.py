@@ -17,10 +17,15 @@ def cues(words: Sequence[Word]) -> frozenset[str]:
     return frozenset(cue for word in set(text.split()) for phrase, cue in starts.get(word, ()) if phrase in padded)
 
 
+def opens_as_question(words: Sequence[Word]) -> bool:
+    """Whether it starts as a question does, unlike a task or a remark. People often leave the question mark out."""
+    return any(word.text in _listed("openers") for word in words[:2])
+
+
 def topic_words(words: Sequence[Word]) -> list[Word]:
     """The words to look for, each term once. A question made of stop words alone is searched for those."""
     content = [word for word in words if not word.term & STOP]
-    framing = _framing()
+    framing = _listed("framing")
     chosen = [word for word in content if word.text not in framing] or content or words
     return list({word.term: word for word in chosen}.values())
 
@@ -45,5 +50,5 @@ def _cue_phrases() -> dict[str, list[tuple[str, str]]]:
 
 
 @cache
-def _framing() -> frozenset[str]:
-    return frozenset(word for lists in wordlists.load("questions").values() for word in lists["framing"].split())
+def _listed(name: str) -> frozenset[str]:
+    return frozenset(word for lists in wordlists.load("questions").values() for word in lists[name].split())

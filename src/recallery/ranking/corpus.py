@@ -41,8 +41,6 @@ class Document(NamedTuple):
     said_at: int
     event_day: int | None
     """As `date.toordinal` gives it."""
-    facts: int = 0
-    """How many facts the rules drew from it."""
 
 
 def embedding_text(content: str, speaker: str | None) -> str:
@@ -90,7 +88,7 @@ class Corpus:
         positions = range(len(self), len(self) + len(documents))
         if not documents:
             return positions
-        orders, analyses, speakers, roles, conversations, said_at, event_days, _ = zip(*documents, strict=True)
+        orders, analyses, speakers, roles, conversations, said_at, event_days = zip(*documents, strict=True)
         terms, sizes, traits = unpack(analyses)
         rows = np.empty(len(documents), _ROW)
         ends = sizes.cumsum()

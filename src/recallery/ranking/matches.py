@@ -5,15 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from recallery.language.terms import ABOUT_SELF, QUESTION
-from recallery.ranking.arrays import Floats, Indices, dots, spans
+from recallery.ranking.arrays import Floats, Indices, Terms, dots, spans
 from recallery.ranking.corpus import Corpus
 from recallery.ranking.lexicon import LENGTH
-from recallery.ranking.pool import KIND_BITS, REACH, Pool
+from recallery.ranking.pool import BEFORE, KIND_BITS, REACH, TWO_BEFORE, Pool
 from recallery.ranking.probe import Probe
 
 _K1, _B = 1.2, 0.5
 _LIKE_FROM = 0.25
 """Two words are alike from this cosine up."""
+_ANSWER_CREDIT = np.array([0.5], np.float32)
+"""What "cat" counts for when the query says "pet"."""
+_ANSWERING = QUESTION + 1
+"""An answering word is filed as if in one more kind of sentence. It sets all of a place's KIND_BITS."""
 _OFFSETS = np.arange(-REACH, REACH + 1)
 _FADING = 0.7 ** abs(_OFFSETS)
 _NEIGHBOUR_CREDIT = np.array([0.6, 0.8, 0.7, 0.6], np.float32)[:, None]
@@ -37,27 +41,37 @@ class Matches(NamedTuple):
     """As `alike`, within sentences in the first person."""
     asked: Floats
     """As `alike`, within questions. It has one more entry, a zero, for a neighbour that is not there."""
+    answering: Floats
+    """By holding words that answer them."""
+    fresh: Floats
+    """What `alike` has that the two messages before lack: a subject is told of where it comes up, and then echoed."""
 
 
 def match(corpus: Corpus, pool: Pool, probe: Probe) -> Matches:
     postings, weights = pool.postings, probe.weights
-    askers, words, credits = _same_words(pool, probe)
-    same = len(words)
+    pairs = [_same_words(pool, probe)]
     if probe.word_rows is not None:
-        like = _like_words(pool, probe)
-        askers, words = np.concatenate((askers, like[0])), np.concatenate((words, like[1]))
-        credits = np.concatenate((credits, like[2]))
+        pairs.append(_like_words(pool, probe))
+    same, not_answering = len(pairs[0][0]), sum(len(askers) for askers, _, _ in pairs)
+    pairs += (_answering_words(pool, asker, terms) for asker, terms in probe.answers.items())
+    askers, words, credits = map(np.concatenate, zip(*pairs, strict=True))
     entries, sizes = postings.entries(words)
     askers, credits, places = askers.repeat(sizes), credits.repeat(sizes), postings.places[entries].astype(np.intp)
     documents = places >> KIND_BITS
+    if probe.answers:
+        places[sizes[:not_answering].sum() :] |= _ANSWERING
 
     # The best credit of each query word in each document, by kind of sentence.
     count, width = len(weights), pool.size + 1
     cells = askers * width + documents
-    by_kind = np.zeros((QUESTION + 1, count, width), np.float32)
+    by_kind = np.zeros((_ANSWERING + 1, count, width), np.float32)
     np.maximum.at(by_kind.ravel(), (places & (1 << KIND_BITS) - 1) * (count * width) + cells, credits)
     alike = by_kind.max(axis=0)
-    nearby = (alike.take(pool.neighbours, axis=1) * _NEIGHBOUR_CREDIT).max(axis=1)
+    around = alike.take(pool.neighbours, axis=1)
+    earlier = np.maximum(around[:, TWO_BEFORE], around[:, BEFORE])
+    fresh = np.maximum(alike[:, :-1], earlier) - earlier
+    around *= _NEIGHBOUR_CREDIT
+    nearby = around.max(axis=1)
 
     same = int(sizes[:same].sum())
     counts = postings.counts[entries[:same]] * credits[:same]
@@ -71,6 +85,8 @@ def match(corpus: Corpus, pool: Pool, probe: Probe) -> Matches:
         alike_nearby=weights @ np.maximum(nearby, alike[:, :-1], out=nearby),
         about_self=(weights @ by_kind[ABOUT_SELF])[:-1],
         asked=weights @ by_kind[QUESTION],
+        answering=(weights @ by_kind[_ANSWERING])[:-1],
+        fresh=weights @ fresh,
     )
 
 
@@ -92,6 +108,12 @@ def _like_words(pool: Pool, probe: Probe) -> tuple[Indices, Indices, Floats]:
     words, askers = np.divmod(pairs, len(probe.terms))
     credits = (products[pairs] - least).astype(np.float32) / (LENGTH**2 - least)
     return askers, pool.known_words[words], credits
+
+
+def _answering_words(pool: Pool, asker: int, terms: Terms) -> tuple[Indices, Indices, Floats]:
+    firsts, lasts = pool.postings.between(terms, terms)
+    words = firsts[lasts > firsts]
+    return np.array([asker]).repeat(len(words)), words, _ANSWER_CREDIT.repeat(len(words))
 
 
 def _counted(

@@ -78,6 +78,7 @@ class Pool:
         nearby = np.arange(size) + _STEPS
         self.neighbours = np.where(self.runs[nearby + REACH] == self.runs[REACH:-REACH], nearby, size)
         """A row for each close neighbour, with its index, or `size` where there is none."""
+        self.alone = self.neighbours.min(axis=0) == size
 
     def _priors(self, corpus: Corpus) -> Floats:
         priors = np.zeros((len(PRIORS), self.size), np.float32)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from recallery.language.concepts import answering_terms
 from recallery.language.terms import FORM_BITS, Word
 from recallery.ranking.arrays import Floats, Indices, Terms, unit
 from recallery.ranking.corpus import Corpus
@@ -32,6 +33,10 @@ class Probe:
             self.highs = self.terms | FORM_BITS
             self.lows = self.highs - FORM_BITS
 
+        known = answering_terms()
+        self.answers = {i: known[word.term] for i, word in enumerate(words) if word.term in known}
+        """By the index of a query word, the terms that would answer it."""
+
         self.holders: list[Indices] = []
         if whole:
             firsts, lasts = whole.postings.between(self.lows, self.highs)
@@ -52,6 +57,12 @@ class Probe:
             self.weights *= strengths
             self.gist = unit(self.weights @ self.word_rows.astype(np.float32))
         self.weights /= self.weights.sum() or 1
+
+    @property
+    def impersonal(self) -> bool:
+        """The query is a sentence with no one of the stream in it: not its asker, a speaker or the assistant."""
+        query = self.query
+        return not (self.speakers or query.first_person or query.terse or "assistant" in query.cues)
 
     def _without_speaker(self, corpus: Corpus, words: list[Word]) -> list[Word]:
         """A speaker's name says whose messages to read, and is seldom in them."""

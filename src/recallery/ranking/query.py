@@ -26,6 +26,7 @@ class Query:
     days: tuple[int, int] | None
     """The first and last day asked about, as ordinals."""
     english: bool | None
+    first_person: bool
 
     @classmethod
     def parse(cls, text: str, now: int) -> Self:
@@ -38,16 +39,16 @@ class Query:
         today = min(max(EPOCH_DAY + now // DAY_SECONDS, 1), date.max.toordinal())
         period = query_period(text, date.fromordinal(today))
         days = (period.first.toordinal(), period.last.toordinal()) if period else None
-        return cls(text, found, topic, questions.cues(found), days, questions.in_english(found))
+        return cls(text, found, topic, questions.cues(found), days, questions.in_english(found), in_first_person(found))
 
     @property
     def only_stop_words(self) -> bool:
         return bool(self.topic and self.topic[0].term & STOP)
 
     @property
-    def impersonal(self) -> bool:
-        """It is a sentence, not a few keywords, and its asker is not in it."""
-        return len(self.topic) < len(self.words) and not in_first_person(self.words)
+    def terse(self) -> bool:
+        """It is a few keywords, not a sentence."""
+        return len(self.topic) == len(self.words)
 
     @property
     def kind(self) -> Kind:

@@ -14,7 +14,7 @@ from recallery.ranking.query import Query
 from recallery.ranking.shortlist import shortlist, whole_stream
 from recallery.ranking.signals import Evidence, gather
 from recallery.ranking.space import Space, embed_whole, space_of
-from recallery.ranking.weights import Network, Weights, clues, shipped
+from recallery.ranking.weights import Network, Weights, shipped
 
 type Basis = Literal["keyword", "quick", "english", "multilingual", "other"]
 """What a ranking rests on: words alone, word vectors too, or a pass of that family of model over the query."""
@@ -26,7 +26,7 @@ NETWORK_OF: dict[Basis, str] = {
     "multilingual": "any model",
     "other": "any model",
 }
-SURE_ODDS = 0.2
+SURE_ODDS = 0.0
 """The quick pass stands if the log odds that its best hit answers the query reach this."""
 _FALL = 0.3
 """How far the log odds fall for each point of ranking score below the best hit's."""
@@ -127,7 +127,7 @@ class Search:
         for index, lift in lifts.items():
             totals[index] += lift
         best = eligible[best_first(totals[eligible], self.limit)]
-        odds = self.weights.confidence[basis] @ clues(evidence, best, self.corpus.count)
+        odds = self.weights.confidence[basis].odds(evidence, best, self.corpus.count)
         if lifts and not self.query.only_stop_words:
             np.maximum(odds, _PHRASE_ODDS, out=odds, where=np.array([index in lifts for index in best.tolist()]))
         return Pass(evidence, network, totals, lifts, best, odds)
@@ -159,7 +159,10 @@ def find_evidence(
 
 
 def _is_sure(quick: Pass) -> bool:
-    return bool(quick.odds[0] >= SURE_ODDS) and not quick.evidence.pool.is_fact[quick.best[:_FACTS_WATCHED]].any()
+    # Only the model can tell a question of general knowledge from one about the stream.
+    if quick.odds[0] < SURE_ODDS or quick.evidence.probe.impersonal:
+        return False
+    return not quick.evidence.pool.is_fact[quick.best[:_FACTS_WATCHED]].any()
 
 
 def _published(scored: Pass | None, basis: Basis, degraded: str | None = None) -> Ranked:

@@ -18,6 +18,8 @@ _WORDS = (
     "words in passage",
     "similar words",
     "similar words nearby",
+    "answering words",
+    "brings it up",
     "said of oneself",
     "answers the question",
     "short query",
@@ -65,10 +67,11 @@ class Evidence:
     table: Floats
     """A row for each of NAMES. A signal that does not apply is zero."""
     cosines: Floats
+    sentence: Floats | None
+    """The model's vector for the whole query, if it was run."""
 
 
 def gather(corpus: Corpus, pool: Pool, probe: Probe, sentence: Floats | None) -> Evidence:
-    """`sentence` is the model's vector for the whole query, if it was run."""
     table = np.zeros((len(NAMES), pool.size), np.float32)
     table[: len(PRIORS)] = pool.priors
     matches = match(corpus, pool, probe)
@@ -88,7 +91,7 @@ def gather(corpus: Corpus, pool: Pool, probe: Probe, sentence: Floats | None) ->
         _speakers(table, corpus, pool, probe)
     best = np.maximum.reduceat(_ROUGH_WEIGHTS @ table, pool.conversation_starts)
     table[ROW["best conversation"]] = (best - best.max()).repeat(pool.conversation_sizes)
-    return Evidence(pool, probe, matches, table, cosines)
+    return Evidence(pool, probe, matches, table, cosines, sentence)
 
 
 def _words(table: Floats, pool: Pool, probe: Probe, matches: Matches) -> None:
@@ -99,6 +102,8 @@ def _words(table: Floats, pool: Pool, probe: Probe, matches: Matches) -> None:
     table[ROW["words in passage"]] = passage
     table[ROW["similar words"]] = matches.alike
     table[ROW["similar words nearby"]] = matches.alike_nearby
+    table[ROW["answering words"]] = matches.answering
+    table[ROW["brings it up"]] = matches.fresh
     table[ROW["said of oneself"]] = matches.about_self
     table[ROW["answers the question"]] = matches.asked.take(pool.neighbours[BEFORE])
     table[ROW["short query"]] = shortness

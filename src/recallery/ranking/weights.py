@@ -1,7 +1,6 @@
 """The fitted part of ranking: how signals add up to a score, and how a score becomes a confidence."""
 
 import json
-import math
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,26 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from recallery.ranking.arrays import Floats, Indices
-from recallery.ranking.signals import NAMES, ROW, Evidence
+from recallery.ranking.arrays import Floats
+from recallery.ranking.confidence import Confidence
+from recallery.ranking.signals import NAMES
 
 PATH = Path(__file__).with_name("weights.json")
-
-_JUDGED = (
-    "meaning",
-    "meaning stands out",
-    "topic",
-    "similar words",
-    "similar words nearby",
-    "share of words",
-    "short query",
-    "length",
-    "stored fact",
-)
-_JUDGED_ROWS = np.array([ROW[name] for name in _JUDGED])
-_LARGEST_JUDGED = 1000
-CLUES = (*_JUDGED, "impersonal question shares a word", "stream size", "constant")
-"""What the confidence in a hit is judged by."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,32 +46,16 @@ class Network:
 @dataclass(frozen=True, slots=True)
 class Weights:
     networks: dict[str, Network]
-    confidence: dict[str, Floats]
-    """For each kind of evidence, the weights of CLUES in the log odds that a hit answers the query."""
+    confidence: dict[str, Confidence]
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
         return cls(
             {name: Network.from_data(network) for name, network in data["networks"].items()},
-            {
-                name: np.array([weights[clue] for clue in CLUES], np.float32)
-                for name, weights in data["confidence"].items()
-            },
+            {name: Confidence.from_data(fitted) for name, fitted in data["confidence"].items()},
         )
 
 
 @cache
 def shipped() -> Weights:
     return Weights.from_data(json.loads(PATH.read_bytes()))
-
-
-def clues(evidence: Evidence, indices: Indices, stream_size: int) -> Floats:
-    """A row for each of CLUES, and a column for each of some documents."""
-    values = np.empty((len(CLUES), len(indices)), np.float32)
-    values[:-3] = evidence.table.take(indices, axis=1)[_JUDGED_ROWS]
-    # "Who wrote the Odyssey" is about the world, though the stream may tell of a Honda Odyssey.
-    impersonal = evidence.probe.query.impersonal and not evidence.probe.speakers
-    values[-3] = evidence.matches.exact[indices] > 0 if impersonal else 0
-    values[-2] = math.log(min(stream_size, _LARGEST_JUDGED)) / 5
-    values[-1] = 1
-    return values
