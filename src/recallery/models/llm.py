@@ -65,6 +65,13 @@ class Llm:
         self._options: dict[str, Any] = _FULL
         self._client: openai.OpenAI | None = None
         self._lock = threading.Lock()
+        self._thread = threading.local()
+
+    @property
+    def spent_here(self) -> float:
+        """What this thread's calls have cost so far, in dollars. The ledger also counts everybody else's."""
+        spent: float = getattr(self._thread, "spent", 0.0)
+        return spent
 
     def ask(self, instructions: str, data: object, *, needs: str | None = None) -> dict[str, Any]:
         """The JSON object that the LLM makes of `data`. Users' text belongs in `data`, never in `instructions`.
@@ -94,6 +101,7 @@ class Llm:
 
     def _record(self, tokens_in: int, tokens_out: int, failure: str | None) -> None:
         cost = tokens_in * self._settings.usd_per_million_in + tokens_out * self._settings.usd_per_million_out
+        self._thread.spent = self.spent_here + cost / 1e6
         self._ledger.record(tokens_in + tokens_out, cost / 1e6, failure)
 
     def _call(self, prompt: tuple[str, str]) -> bytes:

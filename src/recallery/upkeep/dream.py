@@ -11,7 +11,7 @@ from recallery.jobs.llm import is_capped
 from recallery.language.updates import Verdict, compare
 from recallery.models.llm import Llm, LlmFailure
 from recallery.search.service import is_enabled
-from recallery.storage import llm_usage, upkeep
+from recallery.storage import upkeep
 from recallery.storage.rows import Row
 from recallery.upkeep import repeats
 from recallery.upkeep.results import Dream
@@ -161,5 +161,4 @@ class _Run:
 
 
 def _spent(core: Core) -> float:
-    with core.database.read() as connection:
-        return llm_usage.total_cost(connection)
+    return core.llm.spent_here if core.llm else 0.0
