@@ -55,7 +55,8 @@ class Confidence:
     def odds(self, evidence: Evidence, indices: Indices, stream_size: int) -> Floats:
         """For each of some documents, the log odds that it answers the query."""
         both = self.weights @ clues(evidence, indices, stream_size, self.personal)
-        return np.where(evidence.pool.alone[indices], both[1], both[0])
+        odds: Floats = np.where(evidence.pool.alone[indices], both[1], both[0])
+        return odds
 
 
 def clues(evidence: Evidence, indices: Indices, stream_size: int, personal: Floats) -> Floats:
