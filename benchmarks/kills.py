@@ -79,7 +79,7 @@ def _inspect(kind: str, memory: Memory, stream: str, acknowledged: list[object])
 def run(kills: int, seed: int = 0) -> dict[str, Counter[str]]:
     chance = random.Random(seed)
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["benchmarks.kills", "recallery.storage.migrations", "onnxruntime"])
+    context.set_forkserver_preload(["recallery.memory", "recallery.storage.migrations", "onnxruntime"])
     tally: dict[str, Counter[str]] = {kind: Counter() for kind in _LONGEST_RUN_SECS}
     for number, kind in zip(range(kills), cycle(tally), strict=False):
         with TemporaryDirectory(prefix="recallery-benchmark-") as name:

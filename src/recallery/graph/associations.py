@@ -21,7 +21,7 @@ from recallery.storage import search as reads
 from recallery.storage.graph import View
 
 _SEEDS, _TOP_HITS = 3, 5
-_WEAK_SEED, _GOOD_HIT, _ODDS_SHARE = 0.2, 0.45, 0.1
+_WEAK_SEED, _GOOD_HIT, _ODDS_SHARE = 0.3, 0.45, 0.1
 _TEXT_TOKENS = 120
 _ENTITIES_PER_SEED, _HOPS_PER_ENTITY, _MEMORIES_PER_ENTITY = 5, 5, 20
 _SECOND_HOP = 0.6
