@@ -21,6 +21,8 @@ from benchmarks.stores import copy_stream, fill, sentences
 from recallery import Memory, load_settings
 
 STREAMS, BUDGET_MB = 10_000, 200
+# Enough to overrun the budget twice over, were nothing dropped.
+_SEARCHED = 4_000
 _LOAD_SECS = 8
 
 
@@ -48,10 +50,10 @@ def many_streams(folder: Path) -> None:
 
         search("original")
         before = node.resident_mb()
-        cold, warm = zip(*((search(name), search(name)) for name in names), strict=True)
+        cold, warm = zip(*((search(name), search(name)) for name in names[:_SEARCHED]), strict=True)
         grown = node.resident_mb() - before
     row(
-        f"Growth of a server that searched {STREAMS:,} streams of 100, budget {BUDGET_MB} MiB",
+        f"Growth of a server that searched {_SEARCHED:,} of {STREAMS:,} streams of 100, budget {BUDGET_MB} MiB",
         f"{grown / 1.048576:.0f} MiB",
     )
     ratio, parts = median(cold) / median(warm), f"{median(cold) * 1000:.1f} ms; {median(warm) * 1000:.1f} ms"
