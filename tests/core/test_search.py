@@ -183,6 +183,18 @@ def test_a_bad_filter_is_an_error_not_ignored(memory, options, error, cause):
         memory.search(**{"query": "fine", **options})
 
 
+def test_streams_past_the_index_budget_are_dropped_and_load_again(open_memory):
+    memory = open_memory(search={"index_budget_mb": 1})
+    streams = [f"user{number}" for number in range(40)]
+    for stream in streams:
+        memory.store(f"This is the note of {stream}", stream=stream)
+
+    for stream in (*streams, streams[0]):
+        assert texts(memory.search("note", stream=stream)) == [f"This is the note of {stream}"]
+        assert memory._core.indexes.nbytes <= 2**20
+    assert memory._core.indexes.shelf(streams[1]).index is None
+
+
 def test_paging_neither_repeats_nor_skips_while_writes_go_on(memory):
     memory.ingest(said(*(f"Line {n}" for n in range(25))), extract=False)
 

@@ -38,7 +38,12 @@ def counted(counts: dict[str, int]) -> str:
 
 
 def say_record(record: Record, *remarks: str) -> None:
-    details = (record.day, *remarks, record.speaker or record.role, record.status != "active" and record.status)
+    details = (
+        record.day,
+        *remarks,
+        record.speaker or record.role,
+        None if record.status == "active" else record.status,
+    )
     say("  ".join(filter(None, (record.id, *details))), indented(record.content))
 
 

@@ -15,6 +15,8 @@ from recallery.storage.memories import SEARCHABLE
 from recallery.storage.search import Columns
 
 _BYTES_PER_NAME = 150
+# Array headers, dictionaries and the allocator's slack, measured on thousands of small streams.
+_BYTES_BESIDES = 32_000
 
 
 class StreamIndex:
@@ -34,7 +36,8 @@ class StreamIndex:
 
     @property
     def nbytes(self) -> int:
-        return self.corpus.nbytes + self.documents.nbytes + self.riders.nbytes + _BYTES_PER_NAME * len(self.names)
+        arrays = self.corpus.nbytes + self.documents.nbytes + self.riders.nbytes
+        return arrays + _BYTES_PER_NAME * len(self.names) + _BYTES_BESIDES
 
     @property
     def wasteful(self) -> bool:

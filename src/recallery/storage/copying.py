@@ -54,6 +54,6 @@ def copy_table(
     """A row whose key the target has already is left out."""
     with reading.execute(select(table).where(*where), execution_options={"stream_results": True}) as result:
         for batch in result.mappings().partitions(_BATCH):
-            writing.execute(insert_or_skip(writing, table), batch)
+            writing.execute(insert_or_skip(writing, table), [dict(row) for row in batch])
             if advance:
                 advance(len(batch))

@@ -16,7 +16,7 @@ class _Compiled:
     order: Sequence[str] | None
     """The parameters in order, for a driver that takes them by position."""
     constants: dict[str, Any]
-    converters: list[tuple[int, Callable[[Any], Any]]]
+    converters: Sequence[tuple[int, Callable[[Any], Any]]]
 
 
 class Prepared:

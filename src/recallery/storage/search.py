@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import zip_longest
+from itertools import chain, repeat
 from typing import Any
 
 from sqlalchemy import Connection, and_, bindparam, case, func, or_, select, update
@@ -66,14 +66,15 @@ def changes(connection: Connection, stream: str, model: str, since: int, analyse
 def hits(database: Database, stream: str, seqs: Sequence[int]) -> tuple[tuple[str, int] | None, dict[int, Hit]]:
     """The stream's epoch and counter together with some of its rows, in one round trip."""
     query, names = _hits_query(1 << (len(seqs) - 1).bit_length() if len(seqs) > 10 else 10)
-    found = database.fetch(query, {"stream": stream, **dict(zip_longest(names, seqs, fillvalue=0))})
+    values: dict[str, object] = dict(zip(names, chain(seqs, repeat(0)), strict=False))
+    found = database.fetch(query, values | {"stream": stream})
     if not found:
         return None, {}
     return (found[0][0], found[0][1]), {row[2]: Hit(*row[3:]) for row in found if row[2] is not None}
 
 
 @cache
-def _hits_query(size: int) -> tuple[Prepared, list[Any]]:
+def _hits_query(size: int) -> tuple[Prepared, list[str]]:
     """A few sizes serve every search: spare places are filled with 0, which is no memory's `seq`."""
     names = [f"seq{place}" for place in range(size)]
     wanted = m.seq.in_([bindparam(name, type_=m.seq.type) for name in names])

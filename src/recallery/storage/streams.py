@@ -47,7 +47,9 @@ def count_memories(connection: Connection, selection: Selection, now: int) -> di
     )
     rows = select(m.stream, state.label("state")).where(m.stream.in_(ids(selection)), m.status != "erased").subquery()
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for stream, status, count in connection.execute(select(*rows.c, func.count()).group_by(*rows.c)):
+    for stream, status, count in connection.execute(
+        select(rows.c.stream, rows.c.state, func.count()).group_by(*rows.c)
+    ):
         counts[stream][status] = count
     return counts
 
