@@ -24,7 +24,7 @@ _PER_IMPORTANCE, _PER_FEEDBACK, _FOR_BEING_NEW = 0.04, 0.3, 0.002
 # The query may be about the rest of a partly stale message, so the news goes ahead only if it matches too.
 _NEWS_SHARE_OF_MESSAGE = 0.6
 # Unlinked news is looked for among this many candidates, down to this share of the best one's score.
-_NEWS_DEPTH, _NEWS_SHARE = 3, 0.25
+_NEWS_DEPTH, _NEWS_SHARE = 3, 0.02
 by_score = attrgetter("score", "seq")
 
 
