@@ -207,12 +207,7 @@ class Memory:
         `query_date` is what "last week" in the query counts from. `trace` explains the result. A `dry_run` counts no
         access. Unless the store is serving or `wait` is False, the stream's backlog is embedded first.
         """
-        if streams is None:
-            scopes = [self._gate.read(stream, agent_id=agent_id, user_id=user_id, rate="search")]
-        elif agent_id is None:
-            scopes = self._gate.read_many(streams, user_id=user_id, rate="search")
-        else:
-            raise InvalidValue("agent_id and user_id already select a stream; leave streams out")
+        scopes = self._gate.search(stream, streams, agent_id=agent_id, user_id=user_id)
         filters = Filters(
             *date_range(date_from, date_to),
             valid_at=checks.timestamp(valid_at, "valid_at"),

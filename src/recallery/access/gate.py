@@ -88,6 +88,16 @@ class Gate:
             raise InvalidValue("streams must be a list of one or more stream ids")
         return [self.read(name, user_id=user_id, rate=rate) for name in dict.fromkeys(map(checks.stream_id, names))]
 
+    def search(
+        self, stream: str | None, streams: Sequence[str] | None, *, agent_id: str | None, user_id: str | None
+    ) -> list[Scope]:
+        """The streams that a search covers. `streams` wins over `stream`."""
+        if streams is None:
+            return [self.read(stream, agent_id=agent_id, user_id=user_id, rate="search")]
+        if agent_id is not None:
+            raise InvalidValue("agent_id and user_id already select a stream; leave streams out")
+        return self.read_many(streams, user_id=user_id, rate="search")
+
     def write(
         self, stream: str | None, *, agent_id: str | None = None, user_id: str | None = None, rate: Action | None = None
     ) -> Scope:

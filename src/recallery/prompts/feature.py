@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from recallery import checks
 from recallery.access.gate import Feature
-from recallery.core import Scope
 from recallery.errors import InvalidValue, TooLarge
 from recallery.prompts.ambient import ambient
 from recallery.prompts.context import SHARES, pack
@@ -35,7 +34,7 @@ class Prompts(Feature):
         `sections` picks among `profile` (lasting facts), `relevant` (what bears on `query`) and `recent` (what was
         stored in the last 7 days). Other names are skipped.
         """
-        scopes = self._scopes(stream, streams, user_id, agent_id)
+        scopes = self._gate.search(stream, streams, agent_id=agent_id, user_id=user_id)
         checks.between(budget_tokens, "budget_tokens", 1, MAX_BUDGET)
         named = SHARES if sections is None else [sections] if isinstance(sections, str) else sections
         enabled = [scope for scope in scopes if is_enabled(self._core, scope)]
@@ -57,7 +56,7 @@ class Prompts(Feature):
         A failure to read the store is such a reason, not an error. In a serving store the search is given
         `ambient.timeout_ms`.
         """
-        scopes = self._scopes(stream, streams, user_id, agent_id)
+        scopes = self._gate.search(stream, streams, agent_id=agent_id, user_id=user_id)
         asked = _last_user_turn(recent_turns)
         enabled = [scope for scope in scopes if is_enabled(self._core, scope)]
         query = _given(hint, "hint") or asked
@@ -90,15 +89,6 @@ class Prompts(Feature):
         scope = self._gate.read(stream, agent_id=agent_id, user_id=user_id, rate="search")
         checks.between(max_sections, "max_sections", 1, checks.MAX_RESULTS)
         return memory_md(self._core, scope, max_sections, enabled=is_enabled(self._core, scope))
-
-    def _scopes(
-        self, stream: str | None, streams: Sequence[str] | None, user_id: str | None, agent_id: str | None
-    ) -> list[Scope]:
-        if streams is None:
-            return [self._gate.read(stream, agent_id=agent_id, user_id=user_id, rate="search")]
-        if agent_id is not None:
-            raise InvalidValue("agent_id and user_id already select a stream; leave streams out")
-        return self._gate.read_many(streams, user_id=user_id, rate="search")
 
 
 def _given(query: str | None, field: str) -> str | None:
